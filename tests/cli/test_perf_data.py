@@ -37,6 +37,13 @@ def test_an_event_that_is_recorded_twice_is_not_added_up():
     assert metrics(recording) == {("time", "ns"): 5, ("cpu-clock:u", "ns"): 4}
 
 
+def test_events_overlap_also_after_many_others():
+    others = [Event(f"other{number}") for number in range(40)]
+    recording = started(*others, Event("cycles"), Event("cycles:u"))
+    recording.sample(A, period=5, event=40).sample(A, period=4, event=41)
+    assert metrics(recording) == {("cycles", "count"): 5, ("cycles:u", "count"): 4}
+
+
 def test_dummy_events_overlap_nothing():
     recording = started(Event("cycles:u"), Event("dummy:HG"), Event("dummy:u"))
     assert metrics(recording.sample(A, period=5)) == {("cycles", "count"): 5}

@@ -132,6 +132,11 @@ def test_time_stays_time_beside_other_events_that_overlap():
     assert metrics(records("3 cpu-clock:u", "5 cycles:u", "4 cycles"))["time", "ns"] == 3
 
 
+@pytest.mark.parametrize("name", ["cpu-clock-x", "task-clocks", "offcpu-time2"])
+def test_an_event_that_only_starts_like_a_clock_is_none(name):
+    assert metrics(records(f"3 {name}")) == {(name, "count"): 3}
+
+
 def test_no_event_is_dropped_or_added_to_another():
     text = records(
         "3 task-clock", "5 cpu-clock", "7 cycles:u", "1 cycles:k", "cycles:u", "2 faults"

@@ -1,5 +1,11 @@
 #include "stages/parse/perf_data/meanings.h"
 
+void meanings_deinit(struct meanings *meanings)
+{
+	vector_deinit(&meanings->of_events);
+	id_map_deinit(&meanings->spellings);
+}
+
 /* The value of the next "key:value;". */
 static struct text take_value(struct text *line)
 {
@@ -36,7 +42,8 @@ static void add_fields(struct raw_layout *layout, struct text format)
 }
 
 static void add_meaning(struct meanings *meanings, const struct recording *recording,
-			const struct recorded_event *event, struct text name, struct sink *sink)
+			const struct recorded_event *event, struct text name, struct text spelling,
+			struct sink *sink)
 {
 	const struct tracepoint_format *format = recording_format(recording, event);
 	struct meaning meaning = { .is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT,
@@ -49,37 +56,26 @@ static void add_meaning(struct meanings *meanings, const struct recording *recor
 			tracepoint_named(sink_catalog(sink), text_of(format->name));
 		add_fields(&meaning.layout, text_of(format->text));
 	}
-	meanings->has_cpu_clock |= text_is(name, "cpu-clock");
-	meanings->naming.task_clock_is_time = !meanings->has_cpu_clock;
-	meanings->has_switch_records |= event->attr.context_switch;
+	perf_naming_learn(&meanings->naming, &meanings->spellings, sink, name, spelling);
 	meanings->has_switch_tracepoint |= meaning.layout.tracepoint.type == TRACEPOINT_SWITCH;
+	meanings->naming.has_switches |=
+		event->attr.context_switch || meanings->has_switch_tracepoint;
 	vector_push(&meanings->of_events, meaning);
 }
 
 static void choose_metric(const struct meanings *meanings, struct meaning *meaning,
 			  struct text name, struct text spelling, struct sink *sink)
 {
-	/* Where switches tell of the same waits, these would count them again. */
-	if (meaning->is_off_cpu && !meanings->has_switch_records &&
-	    !meanings->has_switch_tracepoint) {
-		meaning->metric = sink_metric(sink, TEXT("time"), TEXT("ns"));
-		meaning->wait_frame = sink_frame(sink, TEXT("[blocked: unknown]"), TEXT(""));
-	} else {
-		meaning->metric = perf_event_metric(sink, name, spelling, meaning->is_weighed,
-						    meanings->naming);
-	}
+	meaning->metric =
+		perf_event_metric(sink, name, spelling, meaning->is_weighed, meanings->naming);
+	meaning->wait_frame = perf_event_wait(sink, name, meanings->naming);
 }
 
 void meanings_update(struct meanings *meanings, const struct recording *recording,
 		     struct sink *sink)
 {
 	AUTO_VECTOR struct buffer printed = { 0 }, scratch = { 0 };
-	struct perf_spellings spellings = { 0 };
 	size_t first = meanings->of_events.length;
-
-	vector_for_each(event, &recording->events)
-		if (event->name)
-			perf_naming_learn(&meanings->naming, &spellings, text_of(event->name));
 
 	/* A metric depends on what the other events are. */
 	for (int pass = 0; pass < 2; pass++) {
@@ -89,7 +85,7 @@ void meanings_update(struct meanings *meanings, const struct recording *recordin
 			struct text name = perf_event_name(spelling, &scratch);
 
 			if (pass == 0)
-				add_meaning(meanings, recording, event, name, sink);
+				add_meaning(meanings, recording, event, name, spelling, sink);
 			else
 				choose_metric(meanings, &meanings->of_events.items[i], name,
 					      spelling, sink);

@@ -19,10 +19,11 @@ struct meaning {
 struct meanings {
 	VECTOR(struct meaning) of_events; /* by the event's index */
 	struct perf_naming naming;
-	bool has_cpu_clock;
-	bool has_switch_records;
+	struct id_map spellings;
 	bool has_switch_tracepoint;
 };
+
+void meanings_deinit(struct meanings *meanings);
 
 /* Adds those of the events that are new. A pipe has named its events by its first sample. */
 void meanings_update(struct meanings *meanings, const struct recording *recording,

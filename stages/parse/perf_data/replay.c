@@ -15,7 +15,7 @@ void replay_init(struct replay *replay, struct recording *recording, struct sink
 
 void replay_deinit(struct replay *replay)
 {
-	vector_deinit(&replay->meanings.of_events);
+	meanings_deinit(&replay->meanings);
 	tasks_deinit(&replay->tasks);
 	modules_deinit(&replay->modules);
 	chain_reader_deinit(&replay->chains);
@@ -147,7 +147,7 @@ static bool on_fork_or_exit(struct replay *replay, const struct record *record,
 	event.other.tid = MAX(task.parent_tid, ID_UNKNOWN);
 
 	/* Switch records alone do not tell where a thread's life starts and ends. */
-	return event.time != TIME_UNKNOWN && meanings_of(replay)->has_switch_records &&
+	return event.time != TIME_UNKNOWN && meanings_of(replay)->naming.has_switches &&
 	       !meanings_of(replay)->has_switch_tracepoint && add_event(replay, &event);
 }
 
@@ -157,9 +157,7 @@ static bool on_lost(struct replay *replay, struct record_source source, struct c
 
 	take_u64(cursor); /* the event's id */
 	replay->lost_in_buffers += take_u64(cursor);
-	return !cursor->fault &&
-	       (meanings_of(replay)->has_switch_records ||
-		meanings_of(replay)->has_switch_tracepoint) &&
+	return !cursor->fault && meanings_of(replay)->naming.has_switches &&
 	       add_event(replay, &event);
 }
 

@@ -50,8 +50,8 @@ static const struct known_thread *thread_of(struct header_cache *cache, struct t
 
 static uint8_t choices_of(const struct perf_dialect *dialect)
 {
-	return 1 | dialect->naming.task_clock_is_time << 1 | dialect->naming.clocks_overlap << 2 |
-	       dialect->naming.others_overlap << 3 | dialect->has_switches << 4;
+	return 1 | dialect->naming.clocks_overlap << 1 | dialect->naming.others_overlap << 2 |
+	       dialect->naming.has_switches << 3 | dialect->naming.clock << 4;
 }
 
 static NOINLINE void set_event(struct known_event *known, const struct perf_dialect *dialect,
@@ -63,16 +63,12 @@ static NOINLINE void set_event(struct known_event *known, const struct perf_dial
 	*known = (struct known_event){
 		.with_period = perf_event_metric(sink, name, printed, true, dialect->naming),
 		.without_period = perf_event_metric(sink, name, printed, false, dialect->naming),
+		.wait_frame = perf_event_wait(sink, name, dialect->naming),
 		.is_tracepoint = text_find_byte(name, ':'),
 		.choices = choices_of(dialect),
 	};
 	if (known->is_tracepoint)
 		known->tracepoint = tracepoint_named(sink_catalog(sink), name);
-	/* Where switches tell of the same waits, these would count them again. */
-	if (text_equal(name, PERF_OFF_CPU_EVENT) && !dialect->has_switches) {
-		known->with_period = sink_metric(sink, TEXT("time"), TEXT("ns"));
-		known->wait_frame = sink_frame(sink, TEXT("[blocked: unknown]"), TEXT(""));
-	}
 	make_known(&known->name, printed);
 }
 

@@ -10,7 +10,6 @@
 struct perf_dialect {
 	struct perf_naming naming;
 	bool has_modules;
-	bool has_switches;
 	struct payload_dialect payloads;
 };
 

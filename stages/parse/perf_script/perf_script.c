@@ -1,5 +1,4 @@
 /* The text that `perf script` and simpleperf's report_sample.py print: records of lines. */
-#include "stages/parse/native_names.h"
 #include "stages/parse/perf_script/event_memo.h"
 #include "stages/parse/perf_script/stacks.h"
 
@@ -85,9 +84,8 @@ static void *read_head(struct text head, struct sink *sink)
 	enum { RECORDS_TO_SETTLE = 16 };
 	struct perf_dialect *dialect = NEW(struct perf_dialect);
 	AUTO_VECTOR struct buffer scratch = { 0 };
-	bool has_frame = false, has_cpu_clock = false, has_task_clock = false,
-	     has_tracepoints = false;
-	struct perf_spellings spellings = { 0 };
+	bool has_frame = false, has_tracepoints = false;
+	SCOPED(id_map_deinit) struct id_map spellings = { 0 };
 	size_t records = 0;
 
 	for (struct text rest = head_whole_lines(head); rest.length;) {
@@ -106,18 +104,16 @@ static void *read_head(struct text head, struct sink *sink)
 			sink_set_time_origin(sink, header.time);
 
 		struct text name = perf_event_name(header.event.name, &scratch);
-		perf_naming_learn(&dialect->naming, &spellings, header.event.name);
-		has_cpu_clock |= text_is(name, "cpu-clock");
-		has_task_clock |= text_is(name, "task-clock");
-		dialect->has_switches |= text_is(name, "sched:sched_switch") ||
-					 text_starts_with(name, TEXT("PERF_RECORD_SWITCH"));
+		perf_naming_learn(&dialect->naming, &spellings, sink, name, header.event.name);
+		dialect->naming.has_switches |= text_is(name, "sched:sched_switch") ||
+						text_starts_with(name, TEXT("PERF_RECORD_SWITCH"));
 		has_tracepoints |= header.event.is_side_band || text_find_byte(name, ':');
 		if (text_is(name, "sched:sched_switch"))
 			payload_learn_dialect(&dialect->payloads, text_trim(header.event.payload));
-		if (records >= RECORDS_TO_SETTLE && has_cpu_clock && !has_tracepoints)
+		if (records >= RECORDS_TO_SETTLE && dialect->naming.clock == PERF_CPU_CLOCK &&
+		    !has_tracepoints)
 			break;
 	}
-	dialect->naming.task_clock_is_time = has_task_clock && !has_cpu_clock;
 	return dialect;
 }
 
