@@ -240,6 +240,17 @@ def test_allocation_from_before_the_recording_is_left_out():
     assert stacks(chunk, "--metric", "alloc_space") == {"t;A.f": "7", "new;A.g": "3"}
 
 
+def test_only_the_earliest_allocation_of_a_platform_thread_is_left_out():
+    kind, chunks = "jdk.ObjectAllocationSample", [jdk(), jdk()]
+    for at in 9, 7, 8, 3:
+        chunks[0].add(kind, f"A.at{at}", 1, at=at)
+    chunks[0].add(kind, "A.f", 1, at=1, thread="virtual", tid=0)
+    chunks[1].add(kind, "A.at20", 1, at=20)
+    assert set(stacks(chunks)) == {"t;A.at7", "t;A.at8", "t;A.at9", "t;A.at20", "virtual;A.f"}
+    (report,) = table("info", "-", stdin=chunks[0].bytes())["inputs"]
+    assert (report["records"], report["used"]) == (6, 4)
+
+
 def test_a_sampled_lock_weighs_at_least_its_interval():
     chunk = async_profiler("cpu").set("jdk.JavaMonitorEnter", lock=10 * MS)
     chunk.add("jdk.JavaMonitorEnter", "A.f", 1000).add("jdk.JavaMonitorEnter", "A.g", 50 * MS)

@@ -15,7 +15,8 @@ static inline void jfr_debuts_deinit(struct jfr_debuts *debuts)
 	vector_deinit(&debuts->ticks);
 }
 
-static inline void jfr_debuts_note(struct jfr_debuts *debuts, const struct jfr_record *event)
+/* Returns whether no earlier event of its thread was noted so far. */
+static inline bool jfr_debuts_note(struct jfr_debuts *debuts, const struct jfr_record *event)
 {
 	struct id_map_slot *slot = id_map_claim(&debuts->places, jfr_number(event, ROLE_THREAD));
 
@@ -26,12 +27,5 @@ static inline void jfr_debuts_note(struct jfr_debuts *debuts, const struct jfr_r
 
 	uint64_t *first = &debuts->ticks.items[slot->id - 1];
 	*first = MIN(*first, jfr_number(event, ROLE_START));
-}
-
-/* Whether no earlier event of its thread was noted. */
-static inline bool jfr_debuts_has(const struct jfr_debuts *debuts, const struct jfr_record *event)
-{
-	uint32_t place = id_map_find(&debuts->places, jfr_number(event, ROLE_THREAD));
-
-	return !place || debuts->ticks.items[place - 1] >= jfr_number(event, ROLE_START);
+	return *first == jfr_number(event, ROLE_START);
 }
