@@ -196,10 +196,20 @@ def test_a_sample_weighs_the_period_of_its_time():
 
 
 def test_without_a_period_samples_are_counted_and_the_user_is_told():
-    chunk = Chunk().sample("A.f", truncated=True)
+    chunk = Chunk().sample("A.f")
     assert metrics(chunk) == {"samples/count": (1, 1, 0)}
-    err = run("top", "-", stdin=chunk.bytes()).err
-    assert "jdk.ActiveSetting" in err and "stackdepth" in err
+    assert "jdk.ActiveSetting" in run("top", "-", stdin=chunk.bytes()).err
+
+
+def test_a_truncated_stack_does_not_mix_with_whole_ones():
+    chunk = jdk().sample("A.f B.g").sample("A.f B.g", truncated=True)
+    chunk.add("jdk.ThreadSleep", "A.f", 5, truncated=True)
+    assert stacks(chunk, "--state", "all", "--value", "count") == {
+        "t;A.f;B.g": "1",
+        "t;[truncated];A.f;B.g": "1",
+        "t;[truncated];A.f;[blocked: sleep]": "1",
+    }
+    assert "stackdepth" in run("top", "-", stdin=chunk.bytes()).err
 
 
 def test_cpu_time_samples_are_not_added_to_execution_samples():

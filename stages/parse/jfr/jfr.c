@@ -92,8 +92,9 @@ static struct error *read_events(struct jfr_meanings *meanings, struct jfr_chunk
 	vector_for_each(event, &reader.postponed)
 		read_event(&reader, event);
 	if (reader.origins.has_truncated_stack)
-		sink_notice(sink, "some stacks lack their outer frames; record with "
-				  "-XX:FlightRecorderOptions=stackdepth=2048");
+		sink_notice(sink,
+			    "the stacks under [truncated] lack their outer frames; record with "
+			    "-XX:FlightRecorderOptions=stackdepth=2048");
 	if (jfr_chunk_is_overexpanded(chunk))
 		return error_format(ERROR_UNREADABLE,
 				    "byte %" PRIu64

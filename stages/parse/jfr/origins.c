@@ -95,11 +95,16 @@ static struct jfr_stack make_stack(struct jfr_origins *origins, const struct jfr
 	struct jfr_record trace;
 
 	jfr_constant_read(origins->chunk, constant, &trace);
+	/* Its outermost frame would otherwise pass for a root. */
+	if (jfr_number(&trace, ROLE_IS_TRUNCATED)) {
+		origins->has_truncated_stack = true;
+		vector_push(&origins->frames,
+			    sink_frame(origins->sink, TEXT("[truncated]"), TEXT("")));
+	}
 	append_frames(origins, &trace);
 	stack.depth = origins->frames.length - stack.start;
 	stack.is_whole = origins->chunk->misses == misses;
 	vector_push(&origins->frames, 0);
-	origins->has_truncated_stack |= jfr_number(&trace, ROLE_IS_TRUNCATED) != 0;
 	return stack;
 }
 
