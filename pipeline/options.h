@@ -27,6 +27,7 @@ struct settings {
 	const char *output; /* NULL for standard output */
 	enum table_style style;
 	const char *metric;
+	bool has_states;
 	struct view_choice view; /* its metric is chosen once the inputs are read */
 };
 

@@ -1,8 +1,8 @@
 #include "pipeline/cli/drawing.h"
 
 #include "pipeline/cli/destination.h"
+#include "pipeline/cli/steps.h"
 #include "stages/reduce/group_costs.h"
-#include "stages/reduce/metric_choice.h"
 
 static const char *baseline;
 
@@ -55,9 +55,7 @@ struct error *write_report(const struct settings *settings, const char *path, st
 	struct destination destination;
 
 	/* The page offers every metric and state, so the others need not be named. */
-	report.choice = settings->view;
-	struct error *err = metric_choose(summary, totals, settings->metric, settings->view.states,
-					  &report.choice.metric)
+	struct error *err = choose_view(settings, summary, totals, &report.choice)
 				    ?: destination_open(&destination, path);
 	if (err)
 		return err;

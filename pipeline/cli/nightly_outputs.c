@@ -2,10 +2,10 @@
 
 #include "pipeline/cli/destination.h"
 #include "pipeline/cli/drawing.h"
+#include "pipeline/cli/steps.h"
 #include "stages/compare/generated_names.h"
 #include "stages/emit/openmetrics.h"
 #include "stages/reduce/group_costs.h"
-#include "stages/reduce/metric_choice.h"
 
 static struct error *write_verdict_file(const struct night_history *history, const char *name,
 					verdict_writer *write, const struct trend *trend)
@@ -22,11 +22,9 @@ static struct error *write_metrics(const struct settings *settings,
 {
 	AUTO_FREE char *path = string_format("%s/metrics.prom", history->folder);
 	AUTO_FREE struct bucket_totals *totals = summary_metric_totals(summary);
-	struct output_job job = { summary, settings->view,
-				  .function_limit = DEFAULT_FUNCTION_LIMIT };
+	struct output_job job = { summary, .function_limit = DEFAULT_FUNCTION_LIMIT };
 	struct destination destination;
-	struct error *err = metric_choose(summary, totals, settings->metric, settings->view.states,
-					  &job.choice.metric)
+	struct error *err = choose_view(settings, summary, totals, &job.choice)
 				    ?: destination_open(&destination, path);
 	if (err)
 		return err;

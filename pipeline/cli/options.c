@@ -15,6 +15,7 @@ static struct error *set_state(struct settings *settings, const char *value)
 					      1 << STATE_BLOCKED, STATES_RUNNABLE, STATES_ALL };
 	struct text list = text_of(value);
 
+	settings->has_states = true;
 	settings->view.states = 0;
 	do {
 		unsigned int word;
@@ -41,7 +42,9 @@ const struct option_spec view_options[] = {
 	{ "metric", 0, "NAME",
 	  "the metric to show (default: time, else cycles, else the one with most samples)",
 	  set_metric },
-	{ "state", 0, "LIST", "running (the default), ready, blocked, runnable or all", set_state },
+	{ "state", 0, "LIST",
+	  "running, ready, blocked, runnable or all (default: running, else the waits)",
+	  set_state },
 	{ "value", 0, "KIND", "weight (the default), or count for numbers of samples", set_value },
 	{ NULL },
 };

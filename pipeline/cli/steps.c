@@ -112,11 +112,27 @@ static void say_what_is_left_out(const struct summary *summary, const struct vie
 	}
 }
 
+struct error *choose_view(const struct settings *settings, const struct summary *summary,
+			  const struct bucket_totals *totals, struct view_choice *ret)
+{
+	*ret = settings->view;
+
+	struct error *err =
+		metric_choose(summary, totals, settings->metric, ret->states, &ret->metric);
+	if (err || settings->has_states || !summary->metrics.length ||
+	    states_with_cost(&totals[ret->metric]) & ret->states)
+		return err;
+
+	/* Nothing ran, as in an off-CPU profile, so the waits are what there is to see. */
+	err = metric_choose(summary, totals, settings->metric, STATES_ALL, &ret->metric);
+	ret->states = states_with_cost(&totals[ret->metric]) ?: ret->states;
+	return err;
+}
+
 struct error *choose_metric(struct settings *settings, const struct summary *summary)
 {
 	AUTO_FREE struct bucket_totals *totals = summary_metric_totals(summary);
-	struct error *err = metric_choose(summary, totals, settings->metric, settings->view.states,
-					  &settings->view.metric);
+	struct error *err = choose_view(settings, summary, totals, &settings->view);
 
 	if (!err && summary->metrics.length)
 		say_what_is_left_out(summary, &settings->view, totals);

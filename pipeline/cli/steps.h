@@ -12,7 +12,12 @@ enum exit_status read_inputs(struct settings *settings, struct summary **ret);
 typedef void result_writer(const struct settings *settings, const struct summary *summary,
 			   struct writer *writer);
 
-/* Sets the view's metric, and says what the view leaves out. */
+/* The view of the settings, with defaults that suit the summary. `totals` are those of its metrics.
+ */
+MUST_CHECK struct error *choose_view(const struct settings *settings, const struct summary *summary,
+				     const struct bucket_totals *totals, struct view_choice *ret);
+
+/* Does that to the settings' own view, and says what the view leaves out. */
 MUST_CHECK struct error *choose_metric(struct settings *settings, const struct summary *summary);
 
 /* EXIT_DONE, or EXIT_FAILED when the output cannot be written. */

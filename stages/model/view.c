@@ -83,6 +83,15 @@ struct text view_choice_unit(const struct view_choice *choice, const struct summ
 		       : summary->metrics.items[choice->metric].unit;
 }
 
+unsigned int states_with_cost(const struct bucket_totals *totals)
+{
+	unsigned int states = 0;
+
+	for (enum state state = 0; state < STATE_COUNT; state++)
+		states |= cost_is_zero(totals->by_state[state]) ? 0 : 1U << state;
+	return states;
+}
+
 void states_append(struct buffer *buffer, unsigned int states, const char *separator)
 {
 	for (enum state state = 0; state < STATE_COUNT; state++)

@@ -32,6 +32,7 @@ uint32_t *view_choice_reach(const struct view_choice *choice, const struct summa
 /* What the values of a view are counted in. */
 struct text view_choice_unit(const struct view_choice *choice, const struct summary *summary);
 
+unsigned int states_with_cost(const struct bucket_totals *totals);
 void states_append(struct buffer *buffer, unsigned int states, const char *separator);
 
 /* Appends `time, running + ready`, safe for a terminal. */

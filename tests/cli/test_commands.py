@@ -14,7 +14,7 @@ import subprocess
 import termios
 
 import pytest
-from harness import STACKMILL, run, table, write
+from harness import STACKMILL, folded, run, table, write
 
 TRACE = "".join(
     f"app 1 1.0: {weight} cpu-clock:\n" + "".join(f"\t1 {f} (/lib/m.so)\n" for f in stack) + "\n"
@@ -69,6 +69,25 @@ def test_top_shortens_its_list_only_for_people():
 def test_top_of_a_pruned_summary_is_exact():
     summary = run("aggregate", "--max-nodes", 1, "-", stdin=TRACE).bytes
     assert table("top", "-", stdin=summary) == table("top", "-", stdin=TRACE)
+
+
+WAITS = b"a;[ready] 2\na;b;[blocked: S] 4\n"
+
+
+@pytest.mark.parametrize("command", ["top", "tree", "export --format svg", "report"])
+def test_an_input_with_only_waits_shows_them(command):
+    shown = run(*command.split(), "-", stdin=WAITS)
+    assert shown.out == run(*command.split(), "--state", "ready,blocked", "-", stdin=WAITS).out
+    assert shown.out != run(*command.split(), "--state", "running", "-", stdin=WAITS).out
+    assert not shown.err
+
+
+def test_a_metric_with_only_waits_shows_them(tmp_path):
+    write(tmp_path / "off.folded", b"a 4\n")
+    write(tmp_path / "on.folded", b"b 1\n")
+    options = [tmp_path, "--as", "off.folded=blocked:ns"]
+    assert folded(*options) == {"b": "1"}
+    assert folded(*options, "--metric", "time") == {"a;[blocked: unknown]": "4"}
 
 
 def test_states_that_are_left_out_are_named():
