@@ -2,14 +2,16 @@
 
 import collections
 import io
+import os
 import random
 import struct
+import subprocess
 import zipfile
 
 import pytest
 from builders import dotnet
 from builders.etl import AT_END, END, LOAD, START, UNLOAD, Etl
-from harness import folded, report_on, reports, write
+from harness import STACKMILL, folded, report_on, reports, write
 
 PID, TID = 40, 44
 APP, LIBRARY, JIT = 0x400000, 0x500000, 0x600000
@@ -71,6 +73,35 @@ def test_samples_find_their_stacks_in_any_order_of_buffers(layout):
     assert stacks(etl) == expected
     random.Random(1).shuffle(etl.buffers)
     assert stacks(etl) == expected
+
+
+def test_a_key_means_what_its_next_drop_says_and_nothing_after_its_last():
+    etl, _ = machine()
+    for time in (100, 200, 300, 400):
+        etl.sample(time, TID, APP)
+        etl.keyed_stack(time, TID, 0x9000, cpu=time // 200, delay=5)
+    etl.drop_key(305, 0x9000, [JIT, APP], cpu=0)
+    etl.drop_key(205, 0x9000, [LIBRARY, APP], cpu=1)
+    etl.drop_key(205, 0x9000, [APP, APP], cpu=1)
+    assert stacks(etl) == {"[kernel32];[shop]": 2, "[unknown];[shop]": 1, "[shop]": 1}
+
+
+def test_memory_does_not_follow_dropped_keys():
+    """The peak is read while the program waits for more, so that it is the program's alone."""
+    etl = Etl(buffer_size=65536)
+    head = etl.finish()
+    for time in range(20_000):
+        etl.drop_key(time, 0x9000 + 8 * (time % 500), [APP])
+    drops, peaks = b"".join(etl.buffers), []
+    settings = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+    with subprocess.Popen([STACKMILL, "info", "-"], stdin=subprocess.PIPE, env=settings) as program:
+        program.stdin.write(head)
+        for _ in range(2):
+            program.stdin.writelines([drops] * 100)
+            with open(f"/proc/{program.pid}/status") as status:
+                peaks += [int(line.split()[1]) * 1024 for line in status if "VmHWM" in line]
+        program.kill()
+    assert peaks[1] - peaks[0] < 100 * len(drops) / 3
 
 
 def test_a_zipped_file_is_read():

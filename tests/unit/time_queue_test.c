@@ -1,4 +1,4 @@
-#include "stages/parse/etl/time_queue.h"
+#include "stages/parse/time_queue.h"
 #include "tests/unit/support.h"
 
 enum { MOMENTS = 5000 };

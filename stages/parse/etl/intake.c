@@ -110,15 +110,18 @@ static void add_stack(struct recording *recording, struct event *event)
 	owner.tid = cursor_little_endian(payload, 4);
 	if (event->id == STACK) {
 		struct text addresses = take_addresses(event);
+		bool is_kernel = addresses.length && text_end(addresses)[-1] & 0x80;
 
 		if (addresses.length)
-			stacks_add_piece(&recording->stacks, owner, addresses, event->pointer_size);
+			stacks_add_piece(&recording->stacks, owner, is_kernel,
+					 address_lists_add(&recording->lists, addresses,
+							   event->pointer_size));
 	} else {
 		uint64_t key = cursor_little_endian(payload, event->pointer_size);
 
 		if (!payload->fault)
-			stacks_add_keyed_piece(&recording->stacks, owner,
-					       event->id == STACK_KEY_KERNEL, key, event->time);
+			stack_keys_use(&recording->keys, key, event->time, owner,
+				       event->id == STACK_KEY_KERNEL);
 	}
 }
 
@@ -127,8 +130,9 @@ static void drop_stack_key(struct recording *recording, struct event *event)
 	uint64_t key = cursor_little_endian(&event->payload, event->pointer_size);
 
 	/* Even without content, it keeps its uses from the key's next content. */
-	stacks_drop_key(&recording->stacks, key, event->time, take_addresses(event),
-			event->pointer_size);
+	stack_keys_drop(
+		&recording->keys, key, event->time,
+		address_lists_add(&recording->lists, take_addresses(event), event->pointer_size));
 }
 
 static void set_host(struct recording *recording, struct event *event)

@@ -1,18 +1,20 @@
 #include "stages/parse/etl/recording.h"
 
-#include "stages/base/table_size.h"
-
 void etl_init(struct recording *recording, struct sink *sink)
 {
 	recording->sink = sink;
-	recording->spill.allowance = (size_t)TABLE_SIZE(8 * MIB);
-	stacks_init(&recording->stacks, &recording->spill);
+	recording->spill.allowance = USUAL_ALLOWANCE;
+	recording->stacks.spill = &recording->spill;
+	recording->keys.stacks = &recording->stacks;
+	address_lists_init(&recording->lists);
 }
 
 void etl_deinit(struct recording *recording)
 {
 	machine_deinit(&recording->machine);
+	address_lists_deinit(&recording->lists);
 	stacks_deinit(&recording->stacks);
+	stack_keys_deinit(&recording->keys);
 	history_deinit(&recording->intervals);
 	time_queue_deinit(&recording->moments);
 	disk_file_close(&recording->spill.file);

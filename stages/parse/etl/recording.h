@@ -3,9 +3,9 @@
  */
 #pragma once
 
+#include "stages/parse/address_lists.h"
 #include "stages/parse/etl/machine.h"
-#include "stages/parse/etl/stacks.h"
-#include "stages/parse/etl/time_queue.h"
+#include "stages/parse/etl/stack_keys.h"
 #include "stages/parse/ticks.h"
 
 /* The words of a moment in `moments`. */
@@ -57,7 +57,9 @@ struct recording {
 	bool has_losses; /* at places that may not be marked */
 
 	struct machine machine;
-	struct stacks stacks;
+	struct address_lists lists;
+	struct stacks stacks; /* of those lists */
+	struct stack_keys keys;
 	struct history intervals; /* of sampling, in 100 ns; at number 0 */
 	struct time_queue moments;
 	struct spill spill;

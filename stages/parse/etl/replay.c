@@ -33,7 +33,7 @@ static uint32_t name_address(void *context, uint32_t pid, uint64_t address, int6
 
 static uint64_t append_piece(struct replay *replay, uint32_t list, uint32_t pid)
 {
-	return address_lists_name(&replay->recording->stacks.lists, list, pid, replay->time,
+	return address_lists_name(&replay->recording->lists, list, pid, replay->time,
 				  (struct address_namer){ name_address, replay->recording },
 				  &replay->frames);
 }
@@ -141,7 +141,7 @@ void etl_replay(struct recording *recording)
 	vector_for_each(cpu, &recording->cpus)
 		etl_close_switch(recording, cpu, ID_UNKNOWN);
 	machine_seal(&recording->machine, sink);
-	stacks_seal(&recording->stacks);
+	stack_keys_resolve(&recording->keys);
 	history_seal(&recording->intervals);
 	for (const struct moment *moment; (moment = time_queue_peek(&recording->moments));
 	     time_queue_advance(&recording->moments, &recording->spill))

@@ -1,6 +1,4 @@
-#include "stages/parse/etl/time_queue.h"
-
-#include "stages/base/cursor.h"
+#include "stages/parse/time_queue.h"
 
 enum { PAGE_SIZE = 16 * KIB };
 
@@ -8,7 +6,6 @@ struct time_queue_run {
 	struct moment first; /* of those left */
 	size_t start;	     /* of the others: in `packed`, the spill or `page` */
 	size_t end;
-	uint32_t number; /* in the order of arrival */
 	bool is_in_spill;
 	char *page; /* once it is read back */
 };
@@ -20,6 +17,7 @@ void time_queue_deinit(struct time_queue *queue)
 	vector_deinit(&queue->packed);
 	vector_deinit(&queue->runs);
 	vector_deinit(&queue->spilled);
+	vector_deinit(&queue->heap);
 }
 
 static inline char *put_varint(char *at, uint64_t value)
@@ -30,6 +28,20 @@ static inline char *put_varint(char *at, uint64_t value)
 	return at;
 }
 
+/* Unchecked, since put_varint() wrote it. */
+static inline uint64_t take_varint(const char **at)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0;; shift += 7) {
+		uint8_t byte = (uint8_t) * (*at)++;
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+}
+
 static void append(struct time_queue *queue, const struct moment *moment)
 {
 	enum { LONGEST_VARINT = 10 };
@@ -37,13 +49,13 @@ static void append(struct time_queue *queue, const struct moment *moment)
 
 	if (unlikely(!queue->runs.length || moment->time < queue->latest.time)) {
 		vector_push(&queue->runs,
-			    (struct time_queue_run){ *moment, packed->length, packed->length,
-						     queue->spilled.length + queue->runs.length });
+			    (struct time_queue_run){ *moment, packed->length, packed->length });
 	} else {
 		vector_reserve(packed, packed->length + (1 + MOMENT_WORDS) * LONGEST_VARINT);
 		char *at = put_varint(packed->items + packed->length,
 				      (uint64_t)(moment->time - queue->latest.time));
 
+#pragma GCC unroll 4
 		for (size_t i = 0; i < MOMENT_WORDS; i++)
 			at = put_varint(at, moment->words[i] ^ queue->latest.words[i]);
 		vector_last(&queue->runs)->end = packed->length = (size_t)(at - packed->items);
@@ -69,8 +81,7 @@ static NOINLINE void spill_page(struct time_queue *queue, struct spill *spill)
 	vector_for_each(run, &merged.runs)
 		vector_push(&queue->spilled,
 			    (struct time_queue_run){ run->first, spill->file.size,
-						     spill->file.size + run->end,
-						     queue->spilled.length, true });
+						     spill->file.size + run->end, true });
 	spill->error = spill->error ?: disk_file_append(&spill->file, buffer_text(&merged.packed));
 }
 
@@ -84,35 +95,21 @@ void time_queue_add(struct time_queue *queue, struct spill *spill, const struct 
 		spill_page(queue, spill);
 }
 
-static inline bool is_earlier(const struct time_queue_run *a, const struct time_queue_run *b)
+static NOINLINE void start_reading(struct time_queue *queue)
 {
-	return a->first.time != b->first.time ? a->first.time < b->first.time
-					      : a->number < b->number;
-}
-
-static void sift_down(struct time_queue *queue, size_t at)
-{
-	struct time_queue_run *runs = queue->runs.items, sinking = runs[at];
-
-	for (size_t child; (child = 2 * at + 1) < queue->runs.length; at = child) {
-		child += child + 1 < queue->runs.length &&
-			 is_earlier(&runs[child + 1], &runs[child]);
-		if (!is_earlier(&runs[child], &sinking))
-			break;
-		runs[at] = runs[child];
-	}
-	runs[at] = sinking;
+	queue->is_being_read = true;
+	vector_move_all(&queue->spilled, &queue->runs);
+	vector_move_all(&queue->runs, &queue->spilled);
+	for (size_t i = 0; i < queue->runs.length; i++)
+		time_heap_add(&queue->heap,
+			      (struct timed_source){ queue->runs.items[i].first.time, i });
 }
 
 const struct moment *time_queue_peek(struct time_queue *queue)
 {
-	if (unlikely(!queue->is_being_read)) {
-		queue->is_being_read = true;
-		vector_move_all(&queue->runs, &queue->spilled);
-		for (size_t at = queue->runs.length / 2; at--;)
-			sift_down(queue, at);
-	}
-	return queue->runs.length ? &queue->runs.items[0].first : NULL;
+	if (unlikely(!queue->is_being_read))
+		start_reading(queue);
+	return queue->heap.length ? &queue->runs.items[queue->heap.items[0].source].first : NULL;
 }
 
 static NOINLINE void read_back(struct time_queue_run *run, struct spill *spill)
@@ -123,28 +120,30 @@ static NOINLINE void read_back(struct time_queue_run *run, struct spill *spill)
 	if (disk_file_read(&spill->file, run->start, length, &page).length < length &&
 	    !spill->error)
 		spill->error = error_format(ERROR_UNREADABLE, "cannot read a temporary file");
-	*run = (struct time_queue_run){ run->first, 0, page.length, run->number,
+	/* After a failed write, the pages are not where they were expected. */
+	*run = (struct time_queue_run){ run->first, 0, spill->error ? 0 : length,
 					.page = page.items };
 }
 
 void time_queue_advance(struct time_queue *queue, struct spill *spill)
 {
-	struct time_queue_run *run = &queue->runs.items[0];
+	struct time_queue_run *run = &queue->runs.items[queue->heap.items[0].source];
 
 	if (unlikely(run->is_in_spill))
 		read_back(run, spill);
-	if (run->start == run->end) {
-		free(run->page);
-		*run = queue->runs.items[--queue->runs.length];
-	} else {
-		struct text rest = { (run->page ?: queue->packed.items) + run->start,
-				     run->end - run->start };
-		struct cursor cursor = cursor_over(rest, run->start);
 
-		run->first.time += (int64_t)cursor_varint(&cursor);
+	bool has_more = run->start < run->end;
+	if (has_more) {
+		const char *bytes = run->page ?: queue->packed.items, *at = bytes + run->start;
+
+		run->first.time += (int64_t)take_varint(&at);
+#pragma GCC unroll 4
 		for (size_t i = 0; i < MOMENT_WORDS; i++)
-			run->first.words[i] ^= cursor_varint(&cursor);
-		run->start = cursor_offset(&cursor);
+			run->first.words[i] ^= take_varint(&at);
+		run->start = (size_t)(at - bytes);
+	} else {
+		free(run->page);
+		run->page = NULL;
 	}
-	sift_down(queue, 0);
+	time_heap_advance(&queue->heap, has_more, run->first.time);
 }

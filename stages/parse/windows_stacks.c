@@ -1,7 +1,7 @@
-#include "stages/parse/etl/stacks.h"
+#include "stages/parse/windows_stacks.h"
 
 /* The words of a piece's moment. Its time is its owner's. */
-enum { PIECE_KIND, PIECE_LIST, PIECE_KEY, PIECE_KEY_DELAY };
+enum { PIECE_KIND, PIECE_LIST };
 
 enum piece_kind { KERNEL_PIECE, USER_PIECE, THREAD_START };
 
@@ -14,15 +14,10 @@ struct timed_stack {
 
 struct thread_stacks {
 	struct time_queue pieces;
+	size_t user_pieces;		 /* that are left among them */
 	VECTOR(struct timed_stack) stay; /* the stacks up to the next with a user piece */
 	size_t passed;
 };
-
-void stacks_init(struct stacks *stacks, struct spill *spill)
-{
-	stacks->spill = spill;
-	address_lists_init(&stacks->lists);
-}
 
 void stacks_deinit(struct stacks *stacks)
 {
@@ -32,8 +27,6 @@ void stacks_deinit(struct stacks *stacks)
 	}
 	vector_deinit(&stacks->threads);
 	id_map_deinit(&stacks->thread_ids);
-	address_lists_deinit(&stacks->lists);
-	history_deinit(&stacks->keys);
 }
 
 static uint64_t thread_key(struct stack_owner owner)
@@ -41,69 +34,34 @@ static uint64_t thread_key(struct stack_owner owner)
 	return pair_key(owner.tid ? 0 : owner.cpu, owner.tid);
 }
 
-static void add_moment(struct stacks *stacks, struct stack_owner owner, struct moment piece)
+static void add_moment(struct stacks *stacks, struct stack_owner owner, enum piece_kind kind,
+		       uint32_t list)
 {
 	struct id_map_slot *slot = id_map_claim(&stacks->thread_ids, thread_key(owner));
+	struct moment piece = { owner.time, { [PIECE_KIND] = kind, [PIECE_LIST] = list } };
 
 	slot->id = slot->id ?: stacks->threads.length + 1;
 	vector_extend_to(&stacks->threads, slot->id);
-	piece.time = owner.time;
-	time_queue_add(&stacks->threads.items[slot->id - 1].pieces, stacks->spill, &piece);
+
+	struct thread_stacks *thread = &stacks->threads.items[slot->id - 1];
+	time_queue_add(&thread->pieces, stacks->spill, &piece);
+	thread->user_pieces += kind == USER_PIECE;
 }
 
-void stacks_add_piece(struct stacks *stacks, struct stack_owner owner, struct text addresses,
-		      size_t pointer_size)
+void stacks_add_piece(struct stacks *stacks, struct stack_owner owner, bool is_kernel,
+		      uint32_t list)
 {
-	/* By the top bit of the outermost address: one piece may hold both halves. */
-	bool is_kernel = addresses.length && text_end(addresses)[-1] & 0x80;
-
-	add_moment(stacks, owner,
-		   (struct moment){ .words = {
-					    [PIECE_KIND] = is_kernel ? KERNEL_PIECE : USER_PIECE,
-					    [PIECE_LIST] = address_lists_add(
-						    &stacks->lists, addresses, pointer_size),
-				    } });
-}
-
-void stacks_add_keyed_piece(struct stacks *stacks, struct stack_owner owner, bool is_kernel,
-			    uint64_t key, int64_t time)
-{
-	add_moment(stacks, owner,
-		   (struct moment){ .words = {
-					    [PIECE_KIND] = is_kernel ? KERNEL_PIECE : USER_PIECE,
-					    [PIECE_KEY] = key,
-					    [PIECE_KEY_DELAY] = (uint64_t)(time - owner.time),
-				    } });
-}
-
-void stacks_drop_key(struct stacks *stacks, uint64_t key, int64_t time, struct text addresses,
-		     size_t pointer_size)
-{
-	/* It holds for uses in its own tick too. */
-	history_add(&stacks->keys, (struct fact){ .start = key,
-						  .size = 1,
-						  .time = time + 1,
-						  .value = address_lists_add(
-							  &stacks->lists, addresses, pointer_size),
-						  .validity = HOLDS_UNTIL });
+	add_moment(stacks, owner, is_kernel ? KERNEL_PIECE : USER_PIECE, list);
 }
 
 void stacks_start_thread(struct stacks *stacks, struct stack_owner start)
 {
-	add_moment(stacks, start, (struct moment){ .words = { [PIECE_KIND] = THREAD_START } });
+	add_moment(stacks, start, THREAD_START, 0);
 }
 
-void stacks_seal(struct stacks *stacks)
+static void join_piece(const struct moment *piece, struct timed_stack *into)
 {
-	history_seal(&stacks->keys);
-}
-
-static void join_piece(struct stacks *stacks, const struct moment *piece, struct timed_stack *into)
-{
-	uint32_t list =
-		piece->words[PIECE_LIST]
-			?: history_find(&stacks->keys, 0, piece->words[PIECE_KEY],
-					piece->time + (int64_t)piece->words[PIECE_KEY_DELAY]);
+	uint32_t list = piece->words[PIECE_LIST];
 
 	if (piece->words[PIECE_KIND] == KERNEL_PIECE) {
 		into->has_kernel = true;
@@ -123,7 +81,9 @@ static void read_stay(struct stacks *stacks, struct thread_stacks *thread)
 	     time_queue_advance(&thread->pieces, stacks->spill)) {
 		bool is_start = piece->words[PIECE_KIND] == THREAD_START;
 
-		if (last && (is_start || (last->has_user && last->time != piece->time)))
+		/* The stay of one of the kernel's own threads would be the whole recording. */
+		if (last && (is_start || (last->time != piece->time &&
+					  (last->has_user || !thread->user_pieces))))
 			break;
 		if (is_start)
 			continue;
@@ -131,7 +91,8 @@ static void read_stay(struct stacks *stacks, struct thread_stacks *thread)
 			vector_push(&thread->stay, (struct timed_stack){ .time = piece->time });
 			last = vector_last(&thread->stay);
 		}
-		join_piece(stacks, piece, last);
+		join_piece(piece, last);
+		thread->user_pieces -= piece->words[PIECE_KIND] == USER_PIECE;
 	}
 
 	/* An event without a kernel piece shows that the thread had left the kernel before it. */

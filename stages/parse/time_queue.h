@@ -11,11 +11,13 @@
 #pragma once
 
 #include "stages/base/disk_file.h"
+#include "stages/base/table_size.h"
+#include "stages/parse/time_heap.h"
 
 enum { MOMENT_WORDS = 4 };
 
 struct moment {
-	int64_t time; /* not negative */
+	int64_t time; /* less than 2^62 from 0 */
 	uint64_t words[MOMENT_WORDS];
 };
 
@@ -26,12 +28,15 @@ struct spill {
 	struct error *error; /* the owner's; records are missing after one */
 };
 
+#define USUAL_ALLOWANCE ((size_t)TABLE_SIZE(8 * MIB))
+
 typedef VECTOR(struct time_queue_run) run_list;
 
 struct time_queue {
 	struct buffer packed;
-	run_list runs;	  /* while reading, a heap with the earliest on top */
-	run_list spilled; /* a page each; they arrived before `runs` */
+	run_list runs;
+	run_list spilled; /* a page each; they arrived before `runs`, and join them for reading */
+	time_heap heap;	  /* of the runs, while reading */
 	struct moment latest;
 	bool is_being_read;
 };
