@@ -46,6 +46,10 @@ def dump(*lines):
     return (HEADER + "".join(lines)).replace("\n", "\r\n").encode()
 
 
+def counts(text):
+    return folded("--by", "none", "--value", "count", "-", stdin=text)
+
+
 WAITS = dump(
     switch(10, 0, 9, "Running", "Executive"),
     switch(100, 0, 4, "Running", "Executive"),
@@ -128,8 +132,33 @@ def test_a_cut_stack_gives_no_false_root():
     assert list(folded("-", stdin=cut, status=3)) == ["my, app.exe;leaf"]
 
 
-def test_a_stack_that_comes_too_late_is_not_dropped_in_silence():
-    samples = [sample(100 + time, 4) for time in range(300)]
-    assert "-stacktimeshifting" not in run("top", "-", stdin=dump(*samples)).err
-    late = dump(*samples, stack(100, 4, "app.exe!leaf", "app.exe!main"))
-    assert "-stacktimeshifting" in run("top", "-", stdin=late).err
+def test_a_stack_finds_its_event_however_late_it_comes():
+    others = [sample(101 + time, 8, "app.exe!other") for time in range(3000)]
+    text = dump(
+        sample(100, 4),
+        stack(100, 4, "ntoskrnl.exe!Read"),
+        *others,
+        stack(100, 4, "app.exe!leaf", "app.exe!main"),
+    )
+    assert counts(text) == {"main;leaf;Read": "1", "other": "3000"}
+
+
+def test_one_user_part_serves_a_whole_stay_in_the_kernel_but_no_earlier_thread():
+    text = dump(
+        sample(50, 4) + stack(50, 4, "ntoskrnl.exe!Exit"),
+        f"T-Start, 70, {APP}, 4, 0x0, app.exe!main\n",
+        sample(100, 4) + stack(100, 4, "ntoskrnl.exe!Open"),
+        sample(200, 4) + stack(200, 4, "ntoskrnl.exe!Read") + stack(200, 4, "app.exe!main"),
+        sample(300, 4) + stack(300, 4, "ntoskrnl.exe!Dpc"),
+        sample(400, 4) + stack(400, 4, "ntoskrnl.exe!Write", "app.exe!main"),
+    )
+    assert set(counts(text)) == {"Exit", "main;Open", "main;Read", "Dpc", "main;Write"}
+
+
+def test_events_of_one_thread_in_one_microsecond_keep_their_own_stacks():
+    text = dump(
+        f"ReadyThread, 100, {APP}, 4, {APP}, 8, 0, \n" + stack(100, 4, "app.exe!wake"),
+        sample(100, 4) + stack(100, 4, "app.exe!work"),
+        "DiskRead, 100, whatever\n" + stack(100, 4, "ntoskrnl.exe!Read"),
+    )
+    assert counts(text) == {"work": "1"}

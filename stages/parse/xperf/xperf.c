@@ -7,8 +7,8 @@
 #include "stages/parse/name_cache.h"
 #include "stages/parse/native_names.h"
 #include "stages/parse/windows_sched.h"
-#include "stages/parse/xperf/backlog.h"
 #include "stages/parse/xperf/table.h"
+#include "stages/parse/xperf/timeline.h"
 
 enum { LONGEST_LINE = 16 * MIB, NS_PER_TICK = 100, DEFAULT_INTERVAL = 1000000 };
 
@@ -16,15 +16,14 @@ struct reader {
 	struct memo frames;
 	struct sink *sink;
 	struct xperf_table table;
-	struct backlog backlog;
+	struct timeline timeline;
 	struct name_cache names;
-	struct id_map thread_names;	/* by tid: a catalog id, plus 1 */
-	struct held_event *stack_owner; /* of the stack that the previous line was in, if any */
-	int64_t frame_number;		/* of that line, or 0 */
+	struct id_map thread_names; /* by tid: a catalog id, plus 1 */
+	struct stack_piece piece;   /* the one being read, if it has frames */
+	int32_t frame_number;	    /* of its last line */
 	int64_t first_reliable;
 	int64_t interval; /* between samples, in ns; 0 until the dump says */
 	bool has_assumed_interval;
-	bool has_late_stacks;
 	bool is_in_header;
 };
 
@@ -101,32 +100,30 @@ static bool is_kernel_address(struct text address)
 	return text_strip_prefix(&address, TEXT("0x")) && address.length && address.bytes[0] >= '8';
 }
 
+static void end_piece(struct reader *reader)
+{
+	if (reader->piece.frames.length && reader->piece.tid != ID_UNKNOWN)
+		timeline_add_piece(&reader->timeline, &reader->piece);
+	reader->piece.frames.length = 0;
+}
+
 /* The user's part of a stack may come after the kernel's, numbered from 1 again. */
-static bool read_frame(struct reader *reader, const struct xperf_row *row, int64_t time,
-		       int64_t previous_number)
+static bool read_frame(struct reader *reader, const struct xperf_row *row, int64_t time)
 {
 	int32_t number = number_or(row->cells[COLUMN_NUMBER], 0);
 	int32_t tid = number_or(row->cells[COLUMN_TID], ID_UNKNOWN);
-	bool is_kernel = is_kernel_address(row->cells[COLUMN_ADDRESS]);
-	struct held_event *owner = reader->stack_owner;
+	struct stack_piece *piece = &reader->piece;
 
 	if (number <= 0)
 		return false;
-	if (!previous_number || number < previous_number || number == 1 ||
-	    (owner && (owner->event.time != time || owner->stack_tid != tid))) {
-		owner = tid == ID_UNKNOWN ? NULL : backlog_find(&reader->backlog, time, tid);
-		if (owner && owner->frames.length && (is_kernel || !owner->ends_in_kernel))
-			owner = NULL;
-		if (!owner)
-			sink_filtered(reader->sink, 1);
-		reader->has_late_stacks |= !owner && backlog_has_released(&reader->backlog, time);
-	}
-	reader->stack_owner = owner;
+	if (number < reader->frame_number || number == 1 || piece->time != time ||
+	    piece->tid != tid)
+		end_piece(reader);
 	reader->frame_number = number;
-	if (owner) {
-		vector_push(&owner->frames, frame_of(reader, row->cells[COLUMN_TEXT]));
-		owner->ends_in_kernel = is_kernel;
-	}
+	piece->time = time;
+	piece->tid = tid;
+	piece->ends_in_kernel = is_kernel_address(row->cells[COLUMN_ADDRESS]);
+	vector_push(&piece->frames, frame_of(reader, row->cells[COLUMN_TEXT]));
 	return true;
 }
 
@@ -134,16 +131,13 @@ static bool read_sample(struct reader *reader, const struct xperf_row *row,
 			struct sched_event event)
 {
 	int32_t count = number_or(row->cells[COLUMN_NUMBER], 0);
+	struct text leaf = row->cells[COLUMN_TEXT];
 
 	if (count <= 0)
 		return false;
 	reader->has_assumed_interval |= !reader->interval;
-
-	struct held_event *held = backlog_add(&reader->backlog, event, event.task.tid);
-	held->cost = (struct cost){ (uint64_t)count,
-				    DECIMAL_ONE * count * (reader->interval ?: DEFAULT_INTERVAL) };
-	if (row->cells[COLUMN_TEXT].length)
-		held->only_frame = frame_of(reader, row->cells[COLUMN_TEXT]);
+	timeline_add_sample(&reader->timeline, &event, count, reader->interval ?: DEFAULT_INTERVAL,
+			    leaf.length ? frame_of(reader, leaf) : 0);
 	return true;
 }
 
@@ -164,13 +158,12 @@ static bool read_switch_or_wakeup(struct reader *reader, const struct xperf_row 
 		event.other = other;
 		event.leave = windows_leave_named(row->cells[COLUMN_STATE]);
 		event.name = name_id(reader, row->cells[COLUMN_REASON]);
-		event.stack_is_of_other = true;
 		stack_tid = other.tid;
 	} else {
 		event.kind = SCHED_WAKEUP;
 		event.task = other;
 	}
-	backlog_add(&reader->backlog, event, stack_tid);
+	timeline_add_event(&reader->timeline, &event, stack_tid);
 	return true;
 }
 
@@ -188,8 +181,11 @@ static bool read_thread(struct reader *reader, const struct xperf_row *row,
 		id_map_claim(&reader->thread_names, (uint32_t)event.task.tid)->id = name + 1;
 		event.task = task_of(reader, &row->cells[COLUMN_PROCESS]);
 	}
+	if (row->type == XPERF_THREAD_START)
+		stacks_start_thread(&reader->timeline.stacks,
+				    (struct stack_owner){ event.time, event.task.tid });
 	event.kind = row->type == XPERF_THREAD_END ? SCHED_EXIT : SCHED_DESCRIBE;
-	backlog_add(&reader->backlog, event, ID_UNKNOWN);
+	timeline_add_event(&reader->timeline, &event, ID_UNKNOWN);
 	return true;
 }
 
@@ -206,14 +202,15 @@ static void read_interval(struct reader *reader, const struct xperf_row *row)
 
 static bool read_row(struct reader *reader, const struct xperf_row *row)
 {
-	int64_t time, previous_number = reader->frame_number;
+	const int64_t most_microseconds = INT64_MAX / 2 / 1000;
+	int64_t time;
 
-	reader->frame_number = 0;
-	if (!text_to_integer(row->cells[COLUMN_TIME], &time) || llabs(time) > INT64_MAX / 1000)
+	if (!text_to_integer(row->cells[COLUMN_TIME], &time) || llabs(time) >= most_microseconds)
 		return false;
 	time *= 1000;
 	if (row->type == XPERF_STACK)
-		return read_frame(reader, row, time, previous_number);
+		return read_frame(reader, row, time);
+	end_piece(reader);
 
 	struct sched_event event =
 		SCHED_EVENT(SCHED_DESCRIBE, time, number_or(row->cells[COLUMN_CPU], ID_UNKNOWN));
@@ -292,8 +289,8 @@ static struct error *read_lines(struct reader *reader, struct stream *stream)
 			read_line(reader, text_trim(line), number);
 	}
 	/* Without its end, the last stack would have the wrong root. */
-	if (stream_has_failed(stream) && reader->frame_number && reader->stack_owner)
-		reader->stack_owner->frames.length = 0;
+	if (!stream_has_failed(stream))
+		end_piece(reader);
 	if (reader->is_in_header)
 		return error_format(ERROR_DAMAGED, "line %" PRIu64 ": the header has no end",
 				    number);
@@ -304,16 +301,13 @@ static struct error *read_dump(struct stream *stream, struct sink *sink)
 {
 	AUTO_FREE struct reader *reader = NEW_ALIGNED(struct reader);
 
-	reader->sink = reader->backlog.sink = sink;
-	reader->backlog.time_metric = sink_metric(sink, TEXT("time"), TEXT("ns"));
+	reader->sink = sink;
+	timeline_init(&reader->timeline, sink);
 
 	struct error *err = read_lines(reader, stream);
-	backlog_finish(&reader->backlog);
+	err = error_graver(err, timeline_finish(&reader->timeline));
 	id_map_deinit(&reader->thread_names);
-	if (reader->has_late_stacks)
-		sink_notice(
-			sink,
-			"some stacks come too long after their events to be joined; dump with -stacktimeshifting");
+	vector_deinit(&reader->piece.frames);
 	if (reader->has_assumed_interval)
 		sink_notice(
 			sink,
