@@ -268,6 +268,15 @@ def test_a_given_jit_map_is_used_and_among_several_the_one_beside_the_recording(
     assert read(in_jit(7), "--symbols", tmp_path)[0] == "[jit];[jit];[jit]"
 
 
+def test_symbols_are_ordered_by_their_whole_addresses(tmp_path):
+    starts = [3 << 32 | 0x100, 0x9000, 1 << 32 | 0x500, 3 << 32, 2 << 32 | 0x9000, 1 << 32]
+    lines = [f"{start:x} 10 {name}{start:x}\n" for name in ("old", "f") for start in starts]
+    write(tmp_path / "perf-7.map", "".join(lines))
+    recording = Recording().comm("app", 7).mmap("//anon", 0x1000, 4 << 32, pid=7)
+    stack, _ = read(recording.sample(*reversed(starts), pid=7), "--symbols", tmp_path)
+    assert stack == ";".join(f"f{start:x}" for start in starts)
+
+
 def test_a_zip_of_symbols_may_have_any_names(tmp_path):
     path = write(tmp_path / "maps.zip", zipped({"josé/perf-7.map": JIT_MAP}))
     assert read(in_jit(7), "--symbols", path) == ("g;[jit];JS:*f a.js:1", "")

@@ -242,7 +242,7 @@ static const struct symbol *find_in_kernel(struct found_symbols found, uint64_t 
 	const struct symbol *symbol =
 		found.table ? symbol_table_find(found.table, address + found.shift) : NULL;
 
-	return symbol && symbol_is_of_part(found.table, symbol, part) ? symbol : NULL;
+	return symbol && symbol_is_of_part(symbol, part) ? symbol : NULL;
 }
 
 static uint32_t kernel_part_frame(struct modules *modules, uint32_t module, uint64_t address)

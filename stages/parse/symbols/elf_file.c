@@ -128,29 +128,34 @@ static GElf_Half machine_of(Elf *elf)
 	return gelf_getehdr(elf, &header) ? header.e_machine : EM_NONE;
 }
 
-/* A symbol section whose strings have been copied to a table. */
+/* A symbol section whose strings belong to a table. */
 struct symbol_source {
 	Elf *elf;
 	Elf_Data *entries;
-	size_t first_name;
-	size_t name_bytes;
+	struct text names;
 };
 
-static struct symbol_source open_source(struct symbol_table *table, Elf *elf, const char *name)
+static struct symbol_source open_source(const struct elf_file *file, const char *name,
+					struct buffer *names)
 {
-	struct section section = section_named(elf, name);
-	struct text strings = section_bytes(section_at(elf, section.header.sh_link));
-	struct symbol_source source = { elf, section_data(section), table->names.length,
-					strings.length };
+	struct section section = section_named(file->elf, name),
+		       strings = section_at(file->elf, section.header.sh_link);
 
-	buffer_append(&table->names, strings);
-	vector_push(&table->names, '\0');
-	return source;
+	/* They can be megabytes, which libelf would read to a buffer of its own. */
+	if (file->disk.is_open && strings.header.sh_type == SHT_STRTAB)
+		disk_file_read(&file->disk, strings.header.sh_offset, strings.header.sh_size,
+			       names);
+	else
+		buffer_append(names, section_bytes(strings));
+	vector_push(names, '\0');
+	return (struct symbol_source){ file->elf,
+				       section_data(section),
+				       { names->items, names->length - 1 } };
 }
 
 static bool read_entry(const struct symbol_source *source, size_t index, GElf_Sym *ret)
 {
-	return gelf_getsym(source->entries, (int)index, ret) && ret->st_name < source->name_bytes;
+	return gelf_getsym(source->entries, (int)index, ret) && ret->st_name < source->names.length;
 }
 
 /* Functions, objects, and the labels of assembly code but for Arm's markers of code and data. */
@@ -178,12 +183,15 @@ static void add_symbols(struct symbol_table *table, const struct symbol_source *
 	uint64_t flag_bits = machine_of(source->elf) == EM_ARM;
 	GElf_Sym entry;
 
+	if (source->entries)
+		vector_reserve(&table->symbols,
+			       table->symbols.length + source->entries->d_size / sizeof(GElf_Sym));
 	for (size_t i = 1; read_entry(source, i, &entry); i++) {
-		size_t name = source->first_name + entry.st_name;
+		const char *name = source->names.bytes + entry.st_name;
 		uint64_t start = entry.st_value & ~flag_bits;
 		int binding = GELF_ST_BIND(entry.st_info);
 
-		if (names_an_address(source->elf, &entry, table->names.items + name))
+		if (names_an_address(source->elf, &entry, name))
 			vector_push(&table->symbols,
 				    (struct symbol){
 					    start, start + entry.st_size, name,
@@ -224,7 +232,7 @@ static void add_stubs(struct symbol_table *table, const struct symbol_source *dy
 		if (read_entry(dynamic, slots.items[i].payload, &entry))
 			vector_push(&table->symbols,
 				    (struct symbol){ start, start + size,
-						     dynamic->first_name + entry.st_name,
+						     dynamic->names.bytes + entry.st_name,
 						     .binding = BINDING_GLOBAL, .is_stub = true });
 }
 
@@ -252,13 +260,13 @@ static void add_segments(struct symbol_table *table, const struct elf_file *code
 struct symbol_table *symbols_from_elf(const struct elf_file *names, const struct elf_file *code)
 {
 	struct symbol_table *table = NEW(struct symbol_table);
-	struct symbol_source all = open_source(table, names->elf, ".symtab");
-	struct symbol_source dynamic = open_source(table, code->elf, ".dynsym");
+	struct symbol_source all = open_source(names, ".symtab", &table->names);
+	struct symbol_source dynamic = open_source(code, ".dynsym", &table->dynamic_names);
 
 	table->is_from_elf = true;
 	add_symbols(table, &all);
 	/* A full table repeats the dynamic symbols, unless most of it was stripped. */
-	if (all.name_bytes < dynamic.name_bytes)
+	if (all.names.length < dynamic.names.length)
 		add_symbols(table, &dynamic);
 	add_stubs(table, &dynamic);
 	add_segments(table, code);

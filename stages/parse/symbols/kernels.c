@@ -19,11 +19,11 @@ static bool has_part(const struct symbol_table *table, const struct kernel_part 
 	size_t first = symbol_table_index_after(table, part->start - 1);
 
 	if (first == table->symbols.length || symbols[first].start - part->start >= PAGE ||
-	    !symbol_is_of_part(table, &symbols[first], part->name))
+	    !symbol_is_of_part(&symbols[first], part->name))
 		return false;
 	/* Its data may lie anywhere, but the page before its code is empty. */
 	return !first || part->start - symbols[first - 1].start > PAGE ||
-	       !symbol_is_of_part(table, &symbols[first - 1], part->name);
+	       !symbol_is_of_part(&symbols[first - 1], part->name);
 }
 
 /* A kernel lies elsewhere after each boot, so a table is shifted to the recorded anchor. */

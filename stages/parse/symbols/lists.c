@@ -2,13 +2,17 @@
 
 static bool take_hex(struct text *line, uint64_t *ret)
 {
-	struct text word = text_take_word(line);
+	struct text rest = text_trim_start(*line);
+	uint64_t number = 0;
+	size_t digits = 0;
 
-	text_strip_prefix(&word, TEXT("0x"));
-	*ret = 0;
-	for (size_t i = 0; i < word.length; i++)
-		*ret = *ret << 4 | ((word.bytes[i] & 15) + (is_digit(word.bytes[i]) ? 0 : 9));
-	return word.length <= 16 && text_is_all(word, is_hex_digit);
+	text_strip_prefix(&rest, TEXT("0x"));
+	for (; digits < rest.length && is_hex_digit(rest.bytes[digits]); digits++)
+		number = number << 4 |
+			 ((rest.bytes[digits] & 15) + (is_digit(rest.bytes[digits]) ? 0 : 9));
+	*ret = number;
+	*line = text_after(rest, digits);
+	return digits && digits <= 16 && (!line->length || is_blank(line->bytes[0]));
 }
 
 /* Code and data. A reader without the right to see addresses is shown zeros. */
@@ -36,19 +40,21 @@ static bool parse_jit_line(struct text *line, struct symbol *ret)
 static struct symbol_table *read_list(struct buffer *text,
 				      bool (*parse)(struct text *line, struct symbol *ret))
 {
+	enum { USUAL_LINE_LENGTH = 40 };
 	struct symbol_table *table = NEW(struct symbol_table);
 
 	table->names = *text;
 	*text = (struct buffer){ 0 };
 	vector_push(&table->names, '\n');
+	vector_reserve(&table->symbols, table->names.length / USUAL_LINE_LENGTH);
 	for (struct text rest = buffer_text(&table->names); rest.length;) {
 		struct text line = text_take_until(&rest, '\n');
 		struct symbol symbol = { 0 };
 
 		if (!parse(&line, &symbol) || !(line = text_trim(line)).length)
 			continue;
-		symbol.name = (size_t)(line.bytes - table->names.items);
-		table->names.items[symbol.name + line.length] = '\0';
+		symbol.name = line.bytes;
+		table->names.items[text_end(line) - table->names.items] = '\0';
 		vector_push(&table->symbols, symbol);
 	}
 	symbol_table_finish(table);

@@ -7,10 +7,9 @@
 struct symbol_table *symbols_from_kallsyms(struct buffer *text);
 
 /* `part` is the name of a module in brackets, or empty for the kernel itself. */
-static inline bool symbol_is_of_part(const struct symbol_table *table, const struct symbol *symbol,
-				     struct text part)
+static inline bool symbol_is_of_part(const struct symbol *symbol, struct text part)
 {
-	struct text rest = symbol_raw_name(table, symbol);
+	struct text rest = text_of(symbol->name);
 
 	text_take_until(&rest, '\t');
 	return text_equal(rest, part);

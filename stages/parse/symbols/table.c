@@ -13,23 +13,37 @@ void symbol_table_destroy(struct symbol_table *table)
 		return;
 	vector_deinit(&table->symbols);
 	vector_deinit(&table->names);
+	vector_deinit(&table->dynamic_names);
 	vector_deinit(&table->segments);
 	free(table);
 }
 
+static bool is_sorted(const struct symbol_table *table)
+{
+	for (size_t i = 1; i < table->symbols.length; i++)
+		if (table->symbols.items[i - 1].start > table->symbols.items[i].start)
+			return false;
+	return true;
+}
+
+/* By the low half of the address and then by the high one, which keeps the order of aliases. */
 static void sort_symbols(struct symbol_table *table)
 {
 	size_t count = table->symbols.length;
-	AUTO_FREE struct keyed *order = NEW_ARRAY(struct keyed, count);
+	AUTO_FREE uint64_t *order = memory_resize(NULL, count, sizeof(*order));
 	AUTO_FREE struct symbol *unsorted = table->symbols.items;
 
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = pair_key((uint32_t)unsorted[i].start, i);
+	sort_by_rank(order, count);
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct keyed){ unsorted[i].start, i };
-	sort_by_key(order, count);
+		order[i] = pair_key(unsorted[(uint32_t)order[i]].start >> 32, (uint32_t)order[i]);
+	sort_by_rank(order, count);
+
 	table->symbols.items = memory_resize(NULL, count, sizeof(*unsorted));
 	table->symbols.capacity = count;
 	for (size_t i = 0; i < count; i++)
-		table->symbols.items[i] = unsorted[order[i].payload];
+		table->symbols.items[i] = unsorted[(uint32_t)order[i]];
 }
 
 void symbol_table_finish(struct symbol_table *table)
@@ -37,7 +51,7 @@ void symbol_table_finish(struct symbol_table *table)
 	size_t count = table->symbols.length;
 	uint64_t sized_until = 0;
 
-	if (count)
+	if (!is_sorted(table))
 		sort_symbols(table);
 	for (size_t i = 0; i < count; i++) {
 		struct symbol *symbols = table->symbols.items, *symbol = &symbols[i];
@@ -67,7 +81,7 @@ enum landmark landmark_named(struct text name)
 void symbol_table_find_landmarks(struct symbol_table *table)
 {
 	vector_for_each(symbol, &table->symbols) {
-		enum landmark landmark = landmark_named(symbol_raw_name(table, symbol));
+		enum landmark landmark = landmark_named(text_of(symbol->name));
 
 		if (landmark < LANDMARK_COUNT)
 			table->landmarks[landmark] = symbol->start;
@@ -120,10 +134,8 @@ static bool demangle(const char *raw, struct buffer *name)
 static void write_name(const struct symbol_table *table, const struct symbol *symbol,
 		       struct buffer *name)
 {
-	struct text raw = symbol_raw_name(table, symbol);
-
-	if (!table->is_from_elf || !demangle(raw.bytes, name))
-		buffer_set(name, raw);
+	if (!table->is_from_elf || !demangle(symbol->name, name))
+		buffer_set(name, text_of(symbol->name));
 	buffer_format(name, "%s", symbol->is_stub ? "@plt" : "");
 }
 

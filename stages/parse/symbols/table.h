@@ -13,7 +13,7 @@ enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };
 struct symbol {
 	uint64_t start;
 	uint64_t end;	    /* equal to `start` where the source has no size */
-	size_t name;	    /* where a C string starts in the table's `names` */
+	const char *name;   /* in one of the table's buffers */
 	uint32_t enclosing; /* 1 + the index of the nearest earlier symbol that ends later */
 	uint8_t binding;
 	bool is_stub; /* the PLT entry that calls `name` */
@@ -32,6 +32,7 @@ enum landmark { LANDMARK_TEXT, LANDMARK_STEXT, LANDMARK_ETEXT, LANDMARK_EDATA, L
 struct symbol_table {
 	VECTOR(struct symbol) symbols;
 	struct buffer names;
+	struct buffer dynamic_names;
 	bool is_from_elf;
 
 	VECTOR(struct segment) segments;
@@ -59,12 +60,6 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 /* Replaces the content of `name` with that of the symbol, or of a better alias. */
 void symbol_table_name(const struct symbol_table *table, const struct symbol *symbol,
 		       struct buffer *name);
-
-static inline struct text symbol_raw_name(const struct symbol_table *table,
-					  const struct symbol *symbol)
-{
-	return text_of(table->names.items + symbol->name);
-}
 
 /*
  * The address that an ELF file's symbols give to its byte `offset`, which a process has in a
