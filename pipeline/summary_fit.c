@@ -17,16 +17,21 @@ static bool has_label(struct labels labels, struct label label)
 	return value && text_equal(*value, label.value);
 }
 
-static void label_runs(struct fitting *work)
+static struct error *label_runs(struct fitting *work)
 {
 	struct summary_fit *fit = work->fit;
 
 	vector_for_each(stored, &work->summary->runs) {
 		AUTO_VECTOR label_vector before = { 0 }, after = { 0 };
 		bool is_first = !fit->runs.length;
+		const char *notice;
 
 		vector_push(&fit->runs, *stored);
-		labeller_label(&work->job->shaping.labeller, vector_last(&fit->runs));
+
+		struct error *err = labeller_label(&work->job->shaping.labeller,
+						   vector_last(&fit->runs), &notice);
+		if (err)
+			return err;
 		shaping_describe_run(stored, &before);
 		shaping_describe_run(vector_last(&fit->runs), &after);
 		/* The path of a run of several files is that of the first. */
@@ -54,6 +59,7 @@ static void label_runs(struct fitting *work)
 	vector_for_each(label, &work->varying)
 		labels_remove(&fit->common_labels, label->key);
 	labels_remove(&fit->common_labels, work->stored_run_key);
+	return NULL;
 }
 
 /* Whether each stored bucket has one known value for the key. */
@@ -184,8 +190,7 @@ struct error *summary_fit_init(struct summary_fit *fit, const struct job *job,
 	fit->bucketing = is_rebucketed ? &job->shaping.bucketing : &fit->stored;
 	fit->shape.by = catalog_add_name(job->catalog, text_of(fit->bucketing->spelling));
 
-	label_runs(&work);
-	err = check_keys(&work) ?: fit_runs(&work);
+	err = label_runs(&work) ?: check_keys(&work) ?: fit_runs(&work);
 	vector_deinit(&work.varying);
 	vector_deinit(&work.changed);
 	return err;

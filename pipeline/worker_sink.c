@@ -45,9 +45,10 @@ void sink_label_trace(struct sink *sink)
 {
 	struct input *input = sink->input;
 	const struct shaping *shaping = &sink->job->shaping;
-	const char *notice = labeller_label(&shaping->labeller, &input->run);
+	const char *notice;
 	AUTO_VECTOR label_vector known = { 0 };
 
+	sink_fail(sink, labeller_label(&shaping->labeller, &input->run, &notice));
 	if (notice)
 		sink_notice(sink, "%s", notice);
 	input->makes_runs = sink->job->options->keep_runs;

@@ -52,6 +52,9 @@ void strip_generated_parts(struct buffer *name)
 	int removed = pcre2_substitute(pattern, (PCRE2_SPTR)whole.bytes, whole.length, 0,
 				       PCRE2_SUBSTITUTE_GLOBAL, NULL, NULL, (PCRE2_SPTR) "", 0,
 				       (PCRE2_UCHAR *)stripped, &length);
+	/* Nothing in the pattern backtracks far, so PCRE2's other limits are out of reach. */
+	if (removed == PCRE2_ERROR_NOMEMORY)
+		memory_exhausted();
 	if (removed > 0 && length) {
 		memcpy(name->items, stripped, length);
 		name->length = length;

@@ -32,6 +32,9 @@ static struct error *compile_path_pattern(struct text source, struct path_patter
 	bool ends_in_folder = text_ends_with(source, TEXT("/"));
 	while (source.length) {
 		if (text_strip_prefix(&source, TEXT("{"))) {
+			if (ret->keys.length == PATTERN_MOST_GROUPS)
+				return error_format(ERROR_FATAL, "the limit is %d labels a pattern",
+						    PATTERN_MOST_GROUPS);
 			if (!text_find_byte(source, '}'))
 				return error_format(ERROR_FATAL, "a { is not closed");
 			vector_push(&ret->keys, text_take_until(&source, '}'));
@@ -153,7 +156,8 @@ static const struct sheet_row *find_row(const struct labeller *labeller, struct 
 	return id ? &labeller->rows.items[id - 1] : NULL;
 }
 
-static bool add_path_labels(const struct labeller *labeller, struct text path, label_vector *labels)
+static struct error *add_path_labels(const struct labeller *labeller, struct text path,
+				     label_vector *labels, const char **notice)
 {
 	struct matcher *matcher = matcher_create();
 	bool is_matched = false;
@@ -166,20 +170,31 @@ static bool add_path_labels(const struct labeller *labeller, struct text path, l
 			labels_set(labels, (struct label){ pattern->keys.items[i],
 							   matcher_group(matcher, i + 1) });
 	}
+
+	bool gave_up = matcher_gave_up(matcher);
 	matcher_destroy(matcher);
-	return is_matched;
+	if (gave_up)
+		return error_format(
+			ERROR_UNREADABLE,
+			"--path-labels backtracks too much to be matched with %.*s; give it fewer wildcards",
+			TEXT_ARGS(path));
+	if (!is_matched)
+		*notice = "--path-labels does not match this path";
+	return NULL;
 }
 
-const char *labeller_label(const struct labeller *labeller, struct run *run)
+struct error *labeller_label(const struct labeller *labeller, struct run *run, const char **notice)
 {
 	AUTO_VECTOR label_vector labels = { 0 };
 	const struct sheet_row *row = labeller->row_paths ? find_row(labeller, run->path) : NULL;
-	const char *notice = labeller->row_paths && !row ? "no row of --runs has this path" : NULL;
+	struct error *err = NULL;
 
+	*notice = labeller->row_paths && !row ? "no row of --runs has this path" : NULL;
 	labels_set_all(&labels, run->labels);
 	labels_set_all(&labels, LABELS_OF(&labeller->fixed));
-	if (labeller->path_patterns.length && !add_path_labels(labeller, run->path, &labels))
-		notice = "--path-labels does not match this path";
+	if (labeller->path_patterns.length &&
+	    (err = add_path_labels(labeller, run->path, &labels, notice)))
+		return err;
 	if (row) {
 		labels_set_all(&labels, row->labels);
 		run->work = row->work ?: run->work;
@@ -191,10 +206,10 @@ const char *labeller_label(const struct labeller *labeller, struct run *run)
 						catalog_keep(labeller->catalog, *identity) };
 		labels_remove(&labels, labeller->run_key);
 	} else if (labeller->run_key.length && !text_equal(run->identity.key, labeller->run_key)) {
-		notice =
-			notice ?: "this file lacks the label of --run-by, so it is a run by itself";
+		*notice =
+			*notice ?: "this file lacks the label of --run-by, so it is a run by itself";
 	}
 	run->labels = catalog_labels(labeller->catalog,
 				     catalog_add_labels(labeller->catalog, LABELS_OF(&labels)));
-	return notice;
+	return NULL;
 }

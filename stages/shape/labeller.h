@@ -32,7 +32,8 @@ MUST_CHECK struct error *labeller_add_sheet(struct labeller *labeller, struct te
 					    struct text directory);
 
 /*
- * Adds to the labels of a run whose path is set; sets its work and its identity. Returns NULL, or
- * what the user should be told: that an option which was given says nothing of this run.
+ * Adds to the labels of a run whose path is set; sets its work and its identity. *notice is NULL,
+ * or what the user should be told: that an option which was given says nothing of this run.
  */
-const char *labeller_label(const struct labeller *labeller, struct run *run);
+MUST_CHECK struct error *labeller_label(const struct labeller *labeller, struct run *run,
+					const char **notice);

@@ -3,7 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { GROUP_LIMIT = 32, HEAP_LIMIT_IN_KIB = 64 * KIB };
+enum { GROUP_LIMIT = 1 + PATTERN_MOST_GROUPS, HEAP_LIMIT_IN_KIB = 64 * KIB };
 
 struct matcher {
 	pcre2_match_data *data;

@@ -5,6 +5,9 @@
 #include "stages/base/buffer.h"
 #include "stages/base/error.h"
 
+/* Later groups capture nothing. */
+enum { PATTERN_MOST_GROUPS = 31 };
+
 struct pattern;
 struct matcher;
 

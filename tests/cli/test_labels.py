@@ -194,3 +194,23 @@ def test_a_row_for_a_folder_labels_the_files_that_have_none(tmp_path):
         write(tmp_path / "parse" / "db1" / f"{name}.folded", f"{name} 1\n")
     sheet = write(tmp_path / "runs.csv", "path,bench\nparse/,all\nparse/db1/b.folded,own\n")
     assert folded("--runs", sheet, tmp_path / "parse") == {"all;a": "1", "own;b": "1"}
+
+
+def test_a_path_that_the_pattern_gives_up_on_is_not_left_without_labels(tmp_path):
+    hard = write(tmp_path / "in" / "-".join("x" * 100) / "y.txt", "main 1\n")
+    write(tmp_path / "in" / "1-2-3-4-5-6-7-z.txt", "main 2\n")
+    pattern = "--path-labels={a}-{b}-{c}-{d}-{e}-{f}-{g}-z.txt"
+    summary = write(tmp_path / "summary", run("aggregate", hard).bytes)
+
+    assert folded("--by=g", pattern, tmp_path / "in", status=3) == {"7;main": "2"}
+    for source in hard, summary:
+        assert "--path-labels backtracks too much" in run("top", pattern, source, status=2).err
+
+
+def test_a_pattern_has_no_more_labels_than_it_can_capture(tmp_path):
+    def pattern(count):
+        return "--path-labels=" + "/".join(f"{{k{number}}}" for number in range(count))
+
+    path = write(tmp_path.joinpath(*map(str, range(31))), "main 1\n")
+    assert folded("--by=k30", pattern(31), path) == {"30;main": "1"}
+    assert "the limit is 31 labels" in run("top", pattern(32), path, status=2).err

@@ -139,6 +139,12 @@ def test_a_pattern_that_cannot_be_matched_in_time_is_an_error():
     assert "backtracks" in run("top", "--fold", "^(a|a?)+\\1$", "-", stdin=data, status=2).err
 
 
+def test_a_pattern_cannot_take_all_memory():
+    """This match takes few steps, but keeps hundreds of megabytes for the way back."""
+    data = b"main;" + b"ab" * 500_000 + b"c 1\n"
+    assert "backtracks" in run("top", "--fold", "^(a|b)*c$", "-", stdin=data, status=2).err
+
+
 def test_inputs_shaped_by_different_rules_are_not_merged(tmp_path):
     shaped = write(
         tmp_path / "shaped", run("aggregate", "--fold", "parse", "-", stdin=STACKS).bytes
