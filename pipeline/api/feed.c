@@ -25,6 +25,12 @@ static void bind_to_run(struct stackmill_feed *feed, struct text name)
 		id_map_claim(&feed->job->runs, catalog_add_name(job->catalog, name));
 
 	sink_init(&feed->sink, job);
+	if (feed->job->stocks.length) {
+		struct id_stock stock = feed->job->stocks.items[--feed->job->stocks.length];
+
+		feed->sink.grower.stock = stock.first;
+		feed->sink.grower.stock_end = stock.end;
+	}
 	if (slot->id) {
 		sink_bind(&feed->sink, job->fed.items[slot->id - 1]);
 		return;
@@ -36,6 +42,8 @@ static void bind_to_run(struct stackmill_feed *feed, struct text name)
 	slot->id = (uint32_t)job->fed.length;
 	sink_bind(&feed->sink, input);
 	sink_label_trace(&feed->sink);
+	/* Else each closed feed would leave function tables. They are made once, at the end. */
+	input->makes_runs = false;
 }
 
 struct stackmill_error *stackmill_feed_open(struct stackmill_job *job, const char *run,
@@ -72,6 +80,8 @@ void stackmill_feed_close(struct stackmill_feed *feed)
 	sink_unbind(&feed->sink);
 	sink_deinit(&feed->sink);
 	uv_mutex_lock(&feed->job->lock);
+	vector_push(&feed->job->stocks,
+		    (struct id_stock){ feed->sink.grower.stock, feed->sink.grower.stock_end });
 	feed->job->open_feeds--;
 	uv_mutex_unlock(&feed->job->lock);
 	free(feed);

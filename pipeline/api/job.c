@@ -1,9 +1,11 @@
 #include "pipeline/api/job.h"
 
+#include "pipeline/input.h"
 #include "pipeline/output_file.h"
 #include "pipeline/plan.h"
 #include "pipeline/threads.h"
 #include "stages/emit/summary.h"
+#include "stages/merge/tabulator.h"
 
 struct stackmill_error *api_error(struct error *error)
 {
@@ -100,6 +102,7 @@ void stackmill_job_destroy(struct stackmill_job *job)
 	release_settings(job);
 	drop_inputs(job);
 	id_map_deinit(&job->runs);
+	vector_deinit(&job->stocks);
 	error_destroy(job->failure);
 	vector_deinit(&job->summary);
 	free(job->fault);
@@ -135,9 +138,24 @@ static struct error *read_inputs(struct stackmill_job *job, const char *output)
 	return err;
 }
 
+static void tabulate_fed_run(void *context, size_t index)
+{
+	const struct job *job = context;
+	struct input *input = job->fed.items[index];
+	SCOPED(tabulator_deinit) struct tabulator tabulator = { job->forest, job->catalog };
+
+	tabulator_run(&tabulator, &input->whole.yield.tally, &input->whole.tables);
+	input->makes_runs = true;
+}
+
 static struct error *finish(struct stackmill_job *job)
 {
 	AUTO_SUMMARY struct summary *summary = NULL;
+	struct task_runner runner = thread_runner(job->job.workers);
+
+	tasks_run(&runner, job->job.fed.length, tabulate_fed_run, &job->job,
+		  shared_array_length(&job->job.forest->nodes));
+
 	struct error *err = job_finish(&job->job, NULL, &summary);
 	if (err)
 		return err;

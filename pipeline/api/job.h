@@ -7,6 +7,12 @@
 #include "pipeline/options.h"
 #include "stages/base/id_map.h"
 
+/* The node ids that a grower has reserved and not used. */
+struct id_stock {
+	uint32_t first;
+	uint32_t end;
+};
+
 struct stackmill_job {
 	VECTOR(char *) words; /* what the settings borrow */
 	struct settings settings;
@@ -16,6 +22,7 @@ struct stackmill_job {
 	VECTOR(char *) inputs;
 	struct id_map runs; /* from a catalog name to 1 + its index in job.fed */
 	size_t open_feeds;
+	VECTOR(struct id_stock) stocks; /* of closed feeds, for the next ones */
 
 	bool is_finished;
 	struct error *failure; /* why there is no summary */

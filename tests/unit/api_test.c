@@ -1,9 +1,13 @@
 /* What the example does not reach: the fields of a sample, refusals, and calls from many threads.
  */
+#include <libxml/globals.h>
+#include <libxml/xmlerror.h>
 #include <stackmill/stackmill.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "pipeline/api/job.h"
+#include "pipeline/input.h"
 #include "pipeline/pipeline.h"
 #include "tests/unit/race.h"
 #include "tests/unit/support.h"
@@ -169,6 +173,59 @@ static void a_job_can_be_destroyed_unwritten(void **state)
 	stackmill_job_destroy(job);
 }
 
+static void closed_feeds_leave_only_their_stacks(void **state)
+{
+	enum { FEEDS = 200, STACKS = 50 };
+	struct stackmill_job *job;
+
+	assert_null(stackmill_job_create(NULL, &job));
+	for (int i = 0; i < FEEDS; i++) {
+		AUTO_FREE char *name = string_format("f%d", i % STACKS);
+		struct stackmill_feed *feed;
+
+		assert_null(stackmill_feed_open(job, "run", "time", "ns", &feed));
+
+		stackmill_frame frame = stackmill_feed_frame(feed, name, NULL);
+		assert_null(stackmill_feed_add(feed, &(struct stackmill_sample){ &frame, 1, 3 }));
+		stackmill_feed_close(feed);
+	}
+	assert_int_equal(job->job.fed.items[0]->whole.tables.length, 0);
+	assert_in_range(shared_array_length(&job->job.forest->nodes), STACKS, 1000);
+
+	AUTO_SUMMARY struct summary *summary = summary_of(job);
+	AUTO_VECTOR row_vector rows = { 0 };
+	function_table_get_rows(summary->runs.items[0].tables.items, &rows);
+	assert_int_equal(rows.length, STACKS);
+	vector_for_each(row, &rows)
+		assert_int_equal(row->self.count, FEEDS / STACKS);
+}
+
+/* With one worker, the inputs are read on the caller's thread. */
+static void the_programs_handler_for_xml_errors_stays(void **state)
+{
+	struct text xml = TEXT("<StackWindow><StackSource><Frames>");
+	/* Never called; its parameters differ between versions of libxml2. */
+	xmlStructuredErrorFunc handler = (xmlStructuredErrorFunc)(void (*)(void))abort;
+	int fd = memfd_create("trace", 0);
+	AUTO_FREE char *path = string_format("/dev/fd/%d", fd);
+	struct stackmill_job *job;
+
+	assert_int_equal(write(fd, xml.bytes, xml.length), xml.length);
+	assert_null(stackmill_job_create(OPTIONS("--jobs=1"), &job));
+	assert_null(stackmill_job_add_input(job, path));
+	xmlSetStructuredErrorFunc(&fd, handler);
+
+	struct stackmill_error *error = stackmill_job_write(job, "/dev/null");
+	assert_non_null(strstr(error->message, "line 1: the XML is cut short"));
+	assert_true(xmlStructuredError == handler);
+	assert_ptr_equal(xmlStructuredErrorContext, &fd);
+
+	xmlSetStructuredErrorFunc(NULL, NULL);
+	stackmill_error_destroy(error);
+	stackmill_job_destroy(job);
+	close(fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +235,8 @@ int main(void)
 		cmocka_unit_test(sums_that_overflow_and_empty_jobs_write_nothing),
 		cmocka_unit_test(equal_runs_from_many_threads_all_count),
 		cmocka_unit_test(a_job_can_be_destroyed_unwritten),
+		cmocka_unit_test(closed_feeds_leave_only_their_stacks),
+		cmocka_unit_test(the_programs_handler_for_xml_errors_stays),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
