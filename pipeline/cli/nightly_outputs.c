@@ -2,7 +2,6 @@
 
 #include "pipeline/cli/destination.h"
 #include "pipeline/cli/drawing.h"
-#include "pipeline/cli/steps.h"
 #include "stages/compare/generated_names.h"
 #include "stages/emit/openmetrics.h"
 #include "stages/reduce/group_costs.h"
@@ -16,22 +15,19 @@ static struct error *write_verdict_file(const struct night_history *history, con
 	return write_outcome(path, write, &outcome);
 }
 
-static struct error *write_metrics(const struct settings *settings,
-				   const struct night_history *history, const struct trend *trend,
+/* Every metric and state, as the verdict is about them all. */
+static struct error *write_metrics(const struct night_history *history, const struct trend *trend,
 				   const struct summary *summary)
 {
 	AUTO_FREE char *path = string_format("%s/metrics.prom", history->folder);
-	AUTO_FREE struct bucket_totals *totals = summary_metric_totals(summary);
 	struct output_job job = { summary, .function_limit = DEFAULT_FUNCTION_LIMIT };
 	struct destination destination;
-	struct error *err = choose_view(settings, summary, totals, &job.choice)
-				    ?: destination_open(&destination, path);
+	struct error *err = destination_open(&destination, path);
 	if (err)
 		return err;
 
 	run_group_vector groups = run_groups_of(summary);
-	vector_for_each(group, &groups)
-		group_costs_add(&job.functions, summary, group, &job.choice);
+	group_costs_add_all(&job.functions, summary, &groups);
 	openmetrics_write(&job, trend, &destination.writer);
 	group_costs_deinit(&job.functions);
 	run_groups_deinit(&groups);
@@ -85,11 +81,11 @@ struct error *write_nightly_outputs(const struct settings *settings,
 
 	/* Without a last night that can be read, the verdict alone is brought up to date. */
 	const struct summary *last = tonight ?: read;
-	struct error *err = last ? write_metrics(settings, history, trend, last) : NULL;
+	struct error *err =
+		last ? write_page(settings, history, trend, last)
+				?: write_metrics(history, trend, last)
+		     : write_verdict_file(history, "index.html", report_write_verdict, trend);
 
-	if (!err)
-		err = last ? write_page(settings, history, trend, last)
-			   : write_verdict_file(history, "index.html", report_write_verdict, trend);
 	return err ?:
 	       write_verdict_file(history, "history.csv", verdict_write_history, trend) ?:
 	       write_verdict_file(history, "verdict.md", verdict_write_markdown, trend) ?:

@@ -8,25 +8,32 @@
 #include <inttypes.h>
 
 #include "stages/base/duration.h"
-#include "stages/base/utf8.h"
+
+/* A family has one unit, which ends its name. */
+static const struct family_unit {
+	const char *ours;
+	const char *name; /* NULL for plain numbers */
+	double ours_in_one;
+} units[] = { { "ns", "seconds", NS_PER_SECOND }, { "bytes", "bytes", 1 }, { NULL, NULL, 1 } };
 
 struct exporter {
 	const struct output_job *job;
 	struct writer *writer;
 	text_vector keys;	    /* of the buckets' labels */
 	VECTOR(char *) label_names; /* for each of them */
-	const char *unit;	    /* NULL for plain numbers */
-	double units_in_one;
+	label_vector shared_labels;
 	struct buffer family, labels; /* of the next sample */
 };
 
 static bool is_taken(const struct exporter *exporter, const char *name)
 {
-	static const char *const ours[] = { "metric", "state", "function", "module" };
+	static const char *const ours[] = { "metric", "state",	"function",
+					    "module", "status", "verdict" };
+	/* A Pushgateway overwrites the first two. The others are for histograms and summaries. */
+	static const char *const theirs[] = { "job", "instance", "le", "quantile" };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(ours); i++)
-		if (strcmp(name, ours[i]) == 0)
-			return true;
+	if (text_is_among(text_of(name), ours) || text_is_among(text_of(name), theirs))
+		return true;
 	vector_for_each(other, &exporter->label_names)
 		if (strcmp(name, *other) == 0)
 			return true;
@@ -48,37 +55,59 @@ static char *label_name_for(const struct exporter *exporter, struct text key)
 	return name.items;
 }
 
+/* Values stay exact, since two that were spelled alike would be one series twice. */
 static void add_label(struct exporter *exporter, const char *name, struct text value)
 {
 	struct buffer *labels = &exporter->labels;
-	AUTO_VECTOR struct buffer printable = { 0 };
 
 	if (!value.length)
 		return;
-	utf8_append_printable(&printable, value);
 	buffer_format(labels, "%s%s=\"", labels->length ? "," : "", name);
-	vector_for_each(c, &printable) {
-		if (*c == '"' || *c == '\\')
+	for (const char *c = value.bytes; c < text_end(value); c++) {
+		if (*c == '"' || *c == '\\' || *c == '\n')
 			vector_push(labels, '\\');
-		vector_push(labels, *c);
+		vector_push(labels, *c == '\n' ? 'n' : *c);
 	}
 	vector_push(labels, '"');
 }
 
-static void add_group_labels(struct exporter *exporter, const struct group_costs *costs)
+static void add_run_labels(struct exporter *exporter, struct labels labels)
 {
-	AUTO_VECTOR struct buffer states = { 0 };
-
-	states_append(&states, costs->states, ",");
-	add_label(exporter, "metric", exporter->job->summary->metrics.items[costs->metric].name);
-	add_label(exporter, "state", buffer_text(&states));
 	for (size_t i = 0; i < exporter->keys.length; i++) {
-		const struct text *value =
-			labels_find(LABELS_OF(&costs->group->labels), exporter->keys.items[i]);
+		const struct text *value = labels_find(labels, exporter->keys.items[i]);
 
 		if (value)
 			add_label(exporter, exporter->label_names.items[i], *value);
 	}
+}
+
+static void add_group_labels(struct exporter *exporter, const struct group_costs *costs)
+{
+	AUTO_VECTOR struct buffer metric = { 0 }, states = { 0 };
+
+	metric_append_name(&metric, exporter->job->summary, costs->metric);
+	states_append(&states, costs->states, ",");
+	add_label(exporter, "metric", buffer_text(&metric));
+	add_label(exporter, "state", buffer_text(&states));
+	add_run_labels(exporter, LABELS_OF(&costs->group->labels));
+}
+
+/* They keep the gauges of the whole apart from those of another file that one collector reads. */
+static label_vector labels_of_all_runs(const struct summary *summary)
+{
+	label_vector shared = { 0 };
+
+	if (summary->runs.length)
+		labels_set_all(&shared, summary->runs.items->labels);
+	vector_for_each(run, &summary->runs) {
+		for (size_t i = shared.length; i--;) {
+			const struct text *value = labels_find(run->labels, shared.items[i].key);
+
+			if (!value || !text_equal(*value, shared.items[i].value))
+				labels_remove(&shared, shared.items[i].key);
+		}
+	}
+	return shared;
 }
 
 static void start_family(struct exporter *exporter, const char *name, const char *unit,
@@ -97,25 +126,46 @@ static void put_sample(struct exporter *exporter, double value)
 {
 	struct text labels = buffer_text(&exporter->labels);
 
-	writer_format(exporter->writer, "%s%s%.*s%s %.15g", exporter->family.items,
-		      labels.length ? "{" : "", TEXT_ARGS(labels), labels.length ? "}" : "", value);
+	writer_format(exporter->writer, "%s%s", exporter->family.items, labels.length ? "{" : "");
+	writer_put(exporter->writer, labels); /* which may hold NUL */
+	writer_format(exporter->writer, "%s %.15g", labels.length ? "}" : "", value);
 	if (exporter->job->timestamp)
 		writer_format(exporter->writer, " %" PRId64, exporter->job->timestamp);
 	writer_put(exporter->writer, TEXT("\n"));
 	exporter->labels.length = 0;
 }
 
+static void put_sample_of_whole(struct exporter *exporter, double value)
+{
+	add_run_labels(exporter, LABELS_OF(&exporter->shared_labels));
+	put_sample(exporter, value);
+}
+
+static const struct family_unit *unit_of(const struct output_job *job,
+					 const struct group_costs *costs)
+{
+	struct view_choice choice = job->choice;
+	const struct family_unit *unit = units;
+
+	choice.metric = costs->metric;
+	while (unit->ours && !text_is(view_choice_unit(&choice, job->summary), unit->ours))
+		unit++;
+	return unit;
+}
+
 static void put_mean(struct exporter *exporter, const struct group_costs *costs, struct cost cost)
 {
 	put_sample(exporter, decimal_to_double(cost_value(cost, exporter->job->choice.value)) /
-				     costs->group->run_count / exporter->units_in_one);
+				     costs->group->run_count /
+				     unit_of(exporter->job, costs)->ours_in_one);
 }
 
-static void put_functions(struct exporter *exporter, bool is_inclusive)
+static void put_functions(struct exporter *exporter, const group_costs_vector *all,
+			  bool is_inclusive)
 {
 	const struct output_job *job = exporter->job;
 
-	vector_for_each(costs, &job->functions) {
+	vector_for_each(costs, all) {
 		for (size_t i = 0;
 		     i < MIN(costs->list.rows.length, job->function_limit ?: SIZE_MAX); i++) {
 			const struct function_row *row = &costs->list.rows.items[i];
@@ -129,6 +179,29 @@ static void put_functions(struct exporter *exporter, bool is_inclusive)
 	}
 }
 
+static void put_costs_in(struct exporter *exporter, const struct family_unit *unit)
+{
+	AUTO_VECTOR group_costs_vector all = { 0 };
+
+	vector_for_each(costs, &exporter->job->functions)
+		if (unit_of(exporter->job, costs) == unit)
+			vector_push(&all, *costs);
+	if (!all.length)
+		return;
+
+	start_family(exporter, "run_cost", unit->name, "The mean cost of one run.");
+	vector_for_each(costs, &all) {
+		add_group_labels(exporter, costs);
+		put_mean(exporter, costs, costs->list.total);
+	}
+	start_family(exporter, "function_self_cost", unit->name,
+		     "The mean cost of a function in one run, without what it calls.");
+	put_functions(exporter, &all, false);
+	start_family(exporter, "function_inclusive_cost", unit->name,
+		     "The mean cost of a function in one run, with what it calls.");
+	put_functions(exporter, &all, true);
+}
+
 static void put_costs(struct exporter *exporter)
 {
 	start_family(exporter, "runs", NULL, "The runs that the means are taken over.");
@@ -136,17 +209,8 @@ static void put_costs(struct exporter *exporter)
 		add_group_labels(exporter, costs);
 		put_sample(exporter, (double)costs->group->runs.length);
 	}
-	start_family(exporter, "run_cost", exporter->unit, "The mean cost of one run.");
-	vector_for_each(costs, &exporter->job->functions) {
-		add_group_labels(exporter, costs);
-		put_mean(exporter, costs, costs->list.total);
-	}
-	start_family(exporter, "function_self_cost", exporter->unit,
-		     "The mean cost of a function in one run, without what it calls.");
-	put_functions(exporter, false);
-	start_family(exporter, "function_inclusive_cost", exporter->unit,
-		     "The mean cost of a function in one run, with what it calls.");
-	put_functions(exporter, true);
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++)
+		put_costs_in(exporter, &units[i]);
 }
 
 static void put_health(struct exporter *exporter)
@@ -160,10 +224,10 @@ static void put_health(struct exporter *exporter)
 	start_family(exporter, "inputs", NULL, "Input files, by what became of them.");
 	for (enum input_status status = 0; status < INPUT_STATUS_COUNT; status++) {
 		add_label(exporter, "status", text_of(input_status_name(status)));
-		put_sample(exporter, inputs[status]);
+		put_sample_of_whole(exporter, inputs[status]);
 	}
 	start_family(exporter, "lost_events", NULL, "Events that the recorders lost.");
-	put_sample(exporter, lost);
+	put_sample_of_whole(exporter, lost);
 }
 
 static void put_verdict(struct exporter *exporter, const struct trend *trend)
@@ -179,31 +243,22 @@ static void put_verdict(struct exporter *exporter, const struct trend *trend)
 			count += group->verdict == verdict &&
 				 (group->runs[CANDIDATE] || verdict != VERDICT_CLEAN);
 		add_label(exporter, "verdict", text_of(verdict_name(verdict)));
-		put_sample(exporter, count);
+		put_sample_of_whole(exporter, count);
 	}
 	vector_for_each(point, &trend->changes)
 		failing += point->finding.fails;
 	start_family(exporter, "open_regressions", NULL,
 		     "The regressions that fail the last night.");
-	put_sample(exporter, failing);
+	put_sample_of_whole(exporter, failing);
 	start_family(exporter, "last_night_timestamp", "seconds", "The time of the last night.");
-	put_sample(exporter, (double)vector_last(&trend->notes)->time);
+	put_sample_of_whole(exporter, (double)vector_last(&trend->notes)->time);
 }
 
 void openmetrics_write(const struct output_job *job, const struct trend *trend,
 		       struct writer *writer)
 {
-	struct text unit = view_choice_unit(&job->choice, job->summary);
-	bool is_time = text_is(unit, "ns");
-	struct exporter exporter = {
-		.job = job,
-		.writer = writer,
-		.keys = summary_bucket_keys(job->summary),
-		.unit = is_time			 ? "seconds"
-			: text_is(unit, "bytes") ? "bytes"
-						 : NULL,
-		.units_in_one = is_time ? NS_PER_SECOND : 1,
-	};
+	struct exporter exporter = { job, writer, summary_bucket_keys(job->summary),
+				     .shared_labels = labels_of_all_runs(job->summary) };
 
 	vector_for_each(key, &exporter.keys) {
 		char *name = label_name_for(&exporter, *key);
@@ -220,6 +275,7 @@ void openmetrics_write(const struct output_job *job, const struct trend *trend,
 		free(*name);
 	vector_deinit(&exporter.label_names);
 	vector_deinit(&exporter.keys);
+	vector_deinit(&exporter.shared_labels);
 	vector_deinit(&exporter.family);
 	vector_deinit(&exporter.labels);
 }

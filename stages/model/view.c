@@ -92,6 +92,16 @@ unsigned int states_with_cost(const struct bucket_totals *totals)
 	return states;
 }
 
+void metric_append_name(struct buffer *buffer, const struct summary *summary, size_t index)
+{
+	const struct metric *metric = &summary->metrics.items[index];
+
+	buffer_append(buffer, metric->name);
+	if ((index && text_equal(metric[-1].name, metric->name)) ||
+	    (index + 1 < summary->metrics.length && text_equal(metric[1].name, metric->name)))
+		buffer_format(buffer, "/%.*s", TEXT_ARGS(metric->unit));
+}
+
 void states_append(struct buffer *buffer, unsigned int states, const char *separator)
 {
 	for (enum state state = 0; state < STATE_COUNT; state++)

@@ -29,6 +29,9 @@ static inline bool view_choice_takes(const struct view_choice *choice,
 uint32_t *view_choice_reach(const struct view_choice *choice, const struct summary *summary,
 			    const struct bucket *bucket);
 
+/* Appends what --metric takes for a metric: its name, with its unit if the name is shared. */
+void metric_append_name(struct buffer *buffer, const struct summary *summary, size_t index);
+
 /* What the values of a view are counted in. */
 struct text view_choice_unit(const struct view_choice *choice, const struct summary *summary);
 

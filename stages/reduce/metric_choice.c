@@ -1,5 +1,7 @@
 #include "stages/reduce/metric_choice.h"
 
+#include "stages/model/view.h"
+
 static bool is_called(struct metric metric, struct text wanted)
 {
 	return text_strip_prefix(&wanted, metric.name) &&
@@ -56,14 +58,4 @@ struct error *metric_choose(const struct summary *summary, const struct bucket_t
 		    bucket_totals_in(&totals[i], states).count)
 			*ret = i;
 	return wanted && best_preference < 0 ? unknown_metric(summary, wanted) : NULL;
-}
-
-void metric_append_name(struct buffer *buffer, const struct summary *summary, size_t index)
-{
-	const struct metric *metric = &summary->metrics.items[index];
-
-	buffer_append(buffer, metric->name);
-	if ((index && text_equal(metric[-1].name, metric->name)) ||
-	    (index + 1 < summary->metrics.length && text_equal(metric[1].name, metric->name)))
-		buffer_format(buffer, "/%.*s", TEXT_ARGS(metric->unit));
 }

@@ -11,6 +11,3 @@
 MUST_CHECK struct error *metric_choose(const struct summary *summary,
 				       const struct bucket_totals *totals, const char *wanted,
 				       unsigned int states, uint32_t *ret);
-
-/* Appends what --metric takes for a metric: its name, with its unit if the name is shared. */
-void metric_append_name(struct buffer *buffer, const struct summary *summary, size_t index);

@@ -253,6 +253,23 @@ def test_openmetrics_lists_means_of_a_bounded_number_of_functions(tmp_path):
     assert lines[-2:] == ["# EOF", ""]
 
 
+def series(text):
+    return [line.rsplit(" ", 1)[0] for line in text.split("\n") if line.startswith("stackmill")]
+
+
+def test_openmetrics_has_no_series_twice_even_in_two_files():
+    text = b"a\x1b 1\na\\x1b 2\n"
+    files = [export("openmetrics", f"--label=suite={name}", "-", stdin=text).out for name in "xy"]
+    found = series("".join(files))
+    assert len(found) == len(set(found)) == 2 * 11
+
+
+def test_openmetrics_leaves_alone_the_labels_that_prometheus_gives_a_meaning():
+    labels = [f"--label={key}=1" for key in ("instance", "job", "le", "quantile")]
+    out = export("openmetrics", *labels, "-", stdin=b"a 1\n").out
+    assert all('instance_="1",job_="1",le_="1",quantile_="1"' in one for one in series(out))
+
+
 def test_names_stay_text(tmp_path):
     trace = hostile_trace(tmp_path)
     shown = [name.replace("\x1b", "\\x1b").replace("\uffff", "\\uffff") for name in NAMES]
@@ -272,5 +289,7 @@ def test_names_stay_text(tmp_path):
     for format, column in ("csv", 4), ("grafana", 1):
         cells = {row[column] for row in rows(export(format, trace).out)}
         assert "'=cmd|' /C calc'!A0" in cells and "two\nlines" in cells
-    for format in "openmetrics", "svg":
-        assert "\x1b" not in export(format, trace).out
+    assert "\x1b" not in export("svg", trace).out
+
+    values = re.findall(r'self_cost.*function=(".*")}', export("openmetrics", trace).out)
+    assert {json.loads(value, strict=False) for value in values} == {"main", *NAMES}

@@ -33,7 +33,7 @@ def test_a_regression_fails_on_its_first_night_with_its_commits(settled):
     assert finding["first_bad"] == {"night": "n9", "revision": "r9"}
     assert finding["link"] == link and f"r8..r9 {link}" in printed.out
     assert f"`r8..r9` ([commits]({link}))" in settled.text("verdict.md")
-    assert "\nstackmill_open_regressions 1\n" in settled.text("metrics.prom")
+    assert '\nstackmill_open_regressions{bench="a"} 1\n' in settled.text("metrics.prom")
     marked = [(row["night"], row["function"]) for row in settled.rows if row["change"]]
     assert marked == [("n9", "lex")]
 

@@ -37,6 +37,19 @@ def test_promtool_takes_the_textfile_form(tmp_path):
     tool("promtool", "check", "metrics", stdin=text)
 
 
+def test_both_parsers_of_prometheus_take_control_characters(tmp_path):
+    trace = hostile_trace(tmp_path)
+    write(trace, trace.read_text().replace('"main"', r'"a\u0000b\rc"'))
+    text = run("export", "--format", "openmetrics", trace).bytes
+    assert b'function="a\0b\rc"} 45\n' in text
+    tool("promtool", "check", "metrics", stdin=text)
+
+    run("export", "--timestamp", 1767225600, trace, "-o", tmp_path / "a.om")
+    tool(
+        "promtool", "tsdb", "create-blocks-from", "openmetrics", tmp_path / "a.om", tmp_path / "db"
+    )
+
+
 @pytest.fixture
 def query(tmp_path):
     """Asks a Prometheus on loopback, which holds two backfilled nights."""
@@ -72,7 +85,7 @@ def query(tmp_path):
 def test_prometheus_answers_with_our_values_and_to_the_dashboard(query):
     series = query("stackmill_function_self_cost_seconds[3d]")
     values = {one["metric"]["function"]: [value for _, value in one["values"]] for one in series}
-    assert len(values) == 1 + len(NAMES) and values[NAMES[3]] == ["4", "8"]
+    assert set(values) == {"main", *NAMES} and values[NAMES[3]] == ["4", "8"]
 
     panels = json.loads(DASHBOARD.read_text())["panels"]
     expressions = [t["expr"] for panel in panels for t in panel["targets"] if "expr" in t]
@@ -109,6 +122,25 @@ def test_the_files_of_nightly_suit_promtool_and_the_dashboard(history):
         rows = [row for row in history.rows if wanted.items() <= row.items()]
         assert rows and set(wanted) <= {column["text"] for column in chart["columns"]}
         assert all(parsers[c["type"]](row[c["selector"]]) for c in chart["columns"] for row in rows)
+
+
+def test_the_gauges_of_nightly_have_every_metric_and_state(history):
+    meanings = {"a": "cpu:100hz", "b": "heap:bytes", "c": "misses:count", "d": "misses:lines"}
+    for bench in meanings:
+        write(history.root / "in" / bench / f"{bench}.folded", "f 200\nf;[ready] 100\n")
+    options = [f"--as=*/{bench}.folded={meaning}" for bench, meaning in meanings.items()]
+    run(*history.arguments(history.root / "in", *options))
+
+    text = history.text("metrics.prom")
+    tool("promtool", "check", "metrics", stdin=text.encode())
+    assert re.findall(r'run_cost(\w*){metric="(.*)",state="running",bench="(.)"} (.*)', text) == [
+        ("_seconds", "time", "a", "2"),
+        ("_bytes", "heap", "b", "200"),
+        ("", "misses/count", "c", "200"),
+        ("", "misses/lines", "d", "200"),
+    ]
+    assert 'run_cost_seconds{metric="time",state="ready",bench="a"} 1\n' in text
+    assert "\nstackmill_open_regressions 0\n" in text
 
 
 def test_protoc_decodes_pprof(tmp_path):
