@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "stages/base/utf8.h"
 #include "stages/compare/records.h"
 #include "stages/compare/track_watch.h"
 #include "stages/compare/trend_builder.h"
@@ -122,8 +123,10 @@ struct error *trend_add_night(struct trend_builder *builder, struct text name,
 			      const struct summary *summary)
 {
 	struct trend *trend = builder->trend;
+	AUTO_VECTOR struct buffer scratch = { 0 };
 
-	vector_push(&trend->nights, interner_keep(&trend->texts, name));
+	/* It may be a path, and JSON and XML must be UTF-8. */
+	vector_push(&trend->nights, interner_keep(&trend->texts, utf8_repair(name, &scratch)));
 	vector_for_each(group, &trend->groups) {
 		group->runs[BASELINE] += group->runs[CANDIDATE];
 		group->runs[CANDIDATE] = group->doubts.length = 0;

@@ -29,32 +29,46 @@ static void open_case(struct suite *suite)
 	put_text(suite, "\" name=\"", "\">");
 }
 
+/*
+ * The message is in the suite's text. Jenkins lists the attribute and GitLab shows only the
+ * content, so it stands in both. The element stays open.
+ */
+static void open_result(struct suite *suite, const char *element)
+{
+	buffer_format(suite->out, "<%s message=\"", element);
+	markup_append(suite->out, buffer_text(&suite->text));
+	put_text(suite, "\">", "");
+}
+
 static void put_verdict_case(struct suite *suite, const struct group *group)
 {
+	const char *element = group->verdict == VERDICT_LEARNING ? "skipped" : "error";
+
 	buffer_append(&suite->text, TEXT("the runs allow a verdict"));
 	open_case(suite);
 	vector_for_each(doubt, &group->doubts)
 		buffer_format(&suite->text, "%s%s (%s)",
 			      suite->text.length ? "; " : "inconclusive: ", doubt->reason.bytes,
 			      doubt->remedy.bytes);
-	if (group->doubts.length)
-		put_text(suite,
-			 group->verdict == VERDICT_LEARNING ? "<skipped message=\""
-							    : "<error message=\"",
-			 "\"/>");
+	if (group->doubts.length) {
+		open_result(suite, element);
+		buffer_format(suite->out, "</%s>", element);
+	}
 	buffer_append(suite->out, TEXT("</testcase>\n"));
 }
 
 static void put_finding_case(struct suite *suite, const struct finding *finding,
 			     const struct change_point *point)
 {
-	/* Some readers keep only the first of the cases that have one name. */
+	/* Readers keep one case of a name, and follow it from job to job. --keep shifts the numbers
+	 * of nights. */
 	buffer_append(&suite->text, finding->function);
 	buffer_append(&suite->text, TEXT(" ("));
 	measure_append(&suite->text, &finding->measure);
 	buffer_format(&suite->text, "%s", finding->is_inclusive ? ", inclusive" : "");
 	if (point)
-		buffer_format(&suite->text, ", night %u", point->night + 1);
+		buffer_format(&suite->text, ", since %.*s",
+			      TEXT_ARGS(suite->trend->nights.items[point->night]));
 	buffer_append(&suite->text, TEXT(")"));
 	open_case(suite);
 
@@ -62,10 +76,12 @@ static void put_finding_case(struct suite *suite, const struct finding *finding,
 	change_append(&suite->text, &finding->change, finding->measure.unit);
 	if (point)
 		course_append(&suite->text, suite->trend, &point->course);
-	put_text(suite, finding->fails ? "<failure message=\"" : "<system-out>",
-		 finding->fails ? "\">" : "\n");
+	if (finding->fails)
+		open_result(suite, "failure");
+	else
+		put_text(suite, "<system-out>", "");
 	path_append(&suite->text, finding->path.items, finding->path.length, " > ");
-	put_text(suite, "", finding->fails ? "</failure>" : "</system-out>");
+	put_text(suite, "\n", finding->fails ? "</failure>" : "</system-out>");
 	buffer_append(suite->out, TEXT("</testcase>\n"));
 }
 
@@ -85,8 +101,9 @@ static void put_suite(const struct outcome *outcome, uint32_t number, struct buf
 	group_append(&suite.name, group);
 	group_append(&suite.text, group);
 	put_text(&suite, "  <testsuite name=\"", "\"");
-	buffer_format(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%d\">\n", findings.length + 1,
-		      failures, group->verdict == VERDICT_INCONCLUSIVE);
+	buffer_format(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%d\">\n",
+		      findings.length + 1, failures, group->verdict == VERDICT_INCONCLUSIVE,
+		      group->verdict == VERDICT_LEARNING);
 	put_verdict_case(&suite, group);
 	vector_for_each(index, &findings)
 		put_finding_case(&suite, outcome_finding(outcome, *index),

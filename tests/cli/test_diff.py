@@ -426,4 +426,12 @@ def test_names_stay_text_in_every_format(sides):
 
 def test_junit_is_not_green_when_the_runs_cannot_tell(sides):
     out = run("diff", "--format", "junit", *sides(PROGRAM, runs=2), status=4).out
-    assert "too few runs" in ElementTree.fromstring(out).find(".//error").get("message")
+    error = ElementTree.fromstring(out).find(".//error")
+    assert "too few runs" in error.text and error.text == error.get("message")
+
+
+def test_junit_has_the_change_where_gitlab_and_jenkins_each_look(sides):
+    out = run("diff", "--format", "junit", *sides(scaled("lex", 2)), status=1).out
+    failure = ElementTree.fromstring(out).find(".//failure")
+    assert failure.text == failure.get("message") + "\nmain > parse > lex"
+    assert failure.text.startswith("regressed: ") and "%" in failure.text

@@ -19,7 +19,8 @@ def test_a_young_history_says_so_and_the_fifth_night_is_judged(history):
     assert set(history.outputs()) == {
         *("index.html", "verdict.json", "verdict.md", "metrics.prom", "history.csv")
     }
-    assert "<error" not in history.add(PROGRAM, "--format", "junit", name="n4").out
+    junit = history.add(PROGRAM, "--format", "junit", name="n4").out
+    assert "<error" not in junit and 'errors="0" skipped="1"' in junit
     history.add(SLOW, status=1)
 
 
@@ -42,6 +43,12 @@ def test_a_regression_fails_on_its_first_night_with_its_commits(settled):
 def test_the_other_formats_have_the_commits_too(settled, style):
     printed = settled.add(SLOW, "--compare-url", LINK, "--format", style, status=1).out
     assert "new; r8..r9; https://git.example.com/shop/compare/r8...r9" in printed
+
+
+def test_a_junit_case_keeps_its_name_while_old_nights_go(settled):
+    for _ in range(2):
+        out = settled.add(SLOW, "--keep", 8, "--format", "junit", status=1).out
+        assert 'name="lex (samples, since n9)"' in out
 
 
 def test_a_night_without_samples_is_inconclusive(settled):

@@ -1,6 +1,8 @@
 """`trend` on made-up histories, each built to show one behaviour."""
 
+import json
 import random
+from xml.etree import ElementTree
 
 import pytest
 from harness import run, table, write
@@ -28,6 +30,15 @@ def test_a_step_is_named_once_with_its_night_and_size(nights):
     assert finding["path"] == ["main", "parse", "lex"]
     assert finding["percent"] == pytest.approx(20, abs=3)
     assert f"Night 31: {history[30]}\n  regressed: lex" in run("trend", *history, status=1).out
+
+
+def test_a_night_whose_path_is_not_utf8_leaves_the_documents_valid(nights):
+    paths = nights(*[PROGRAM] * 10, *[scaled("lex", 2)] * 3)
+    history = [path.rename(f"{path}\udcff") for path in paths]
+    verdict, junit = (run("trend", "--format", f, *history, status=1) for f in ("json", "junit"))
+    assert json.loads(verdict.bytes)["nights"][0] == f"{paths[0]}\ufffd"
+    case = ElementTree.fromstring(junit.bytes).find(".//testcase[failure]")
+    assert case.get("name") == f"lex (samples, since {paths[10]}\ufffd)"
 
 
 def test_an_old_regression_is_listed_but_no_longer_fails(nights):
