@@ -3,6 +3,7 @@
 import gzip
 import random
 import shutil
+import struct
 import subprocess
 import tarfile
 
@@ -191,6 +192,125 @@ def test_a_bad_page_of_trace_dat_is_damage(tmp_path):
     row = report("-", stdin=bytes(content), status=3)
     assert row["status"] == "damaged" and "CPU 2, after byte" in row["message"]
     assert len(SCHEDULE.events) - 120 <= row["records"] < len(SCHEDULE.events)
+
+
+def with_options(content, *options):
+    """Each is a number and its data. The room comes from the padding before the first page."""
+    added = b"".join(struct.pack("<HI", number, len(data)) + data for number, data in options)
+    at, page = content.index(b"\0\0flyrecord"), content.index(b"\0" * PAGE)
+    return content[:at] + added + content[at:page] + content[page + len(added) :]
+
+
+def in_an_instance(content, cpus):
+    """As `trace-cmd record -B NAME` leaves the main buffer empty."""
+    content = with_options(content, (3, b"@" * 8 + b"name\0"))
+    at, page = content.index(b"flyrecord"), content.index(b"\0" * PAGE)
+    empty = b"flyrecord\0" + struct.pack("<QQ", PAGE, 0) * cpus
+    content = content[:at] + empty + content[at:page] + content[page + len(empty) :]
+    return content.replace(b"@" * 8, struct.pack("<Q", at + len(empty)), 1)
+
+
+def statistics(cpu, entries=0, dropped=0):
+    return 2, f"CPU: {cpu}\nentries: {entries}\ndropped events: {dropped}\n\0".encode()
+
+
+def as_version_7(folder, content, compression):
+    command = ["trace-cmd", "convert", "--file-version", "7", "--compression", compression]
+    subprocess.run([*command, "-i", write(folder / "6", content), "-o", folder / "7"], check=True)
+    return (folder / "7").read_bytes()
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_cut_trace_dat_keeps_each_whole_event(tmp_path, order):
+    content = TraceDat(order).write(tmp_path / "trace.dat", SCHEDULE).read_bytes()
+    on_last_cpu = SCHEDULE.on(2)
+    last_cpu = len(content) - (len(on_last_cpu) + 59) // 60 * PAGE
+    five = 16 + sum(12 + len(event.packed(order, STATE_BITS)) for event in on_last_cpu[60:65])
+    for cut, kept in [(0, 0), (9, 0), (PAGE, 60), (PAGE + five - 1, 64), (PAGE + five, 65)]:
+        row = report("-", stdin=content[: last_cpu + cut], status=3)
+        assert row["message"].startswith(f"byte {last_cpu + cut}: the file is cut short")
+        assert row["records"] == len(SCHEDULE.events) - len(on_last_cpu) + kept
+        assert row["malformed"] == 0
+
+
+@pytest.mark.parametrize("is_instance", (False, True))
+@pytest.mark.parametrize("compression", (None, "none", "zstd"))
+def test_a_cut_trace_dat_keeps_its_cpus_apart(tmp_path, compression, is_instance):
+    """CPU 1 has no events, and the cut is in CPU 3."""
+    schedule = make_schedule(seed=3, cpus=4, bursts=150)
+    schedule.events = [event for event in schedule.events if event.cpu != 1]
+    content = with_options(
+        TraceDat().write(tmp_path / "trace.dat", schedule).read_bytes(),
+        *[(2, b"\nBuffer: name\n\n\0")] * is_instance,
+        *(statistics(cpu, len(schedule.on(cpu))) for cpu in range(4)),
+    )
+    content = in_an_instance(content, 4) if is_instance else content
+    content = as_version_7(tmp_path, content, compression) if compression else content
+    whole = stays("-", stdin=content)
+    assert whole == sorted(stay for stay in schedule.stays if stay[2] != 1)
+
+    kept = stays("-", stdin=content[: -1000 if compression == "zstd" else -3 * PAGE], status=3)
+    assert [stay for stay in kept if stay[2] < 3] == [stay for stay in whole if stay[2] < 3]
+    assert 0 < len([stay for stay in kept if stay[2] == 3]) < len(whole) / 2
+    assert {stay for stay in kept if stay[-1] != "lost"} < set(whole)
+
+
+def buffer_section(content):
+    """Where it starts in version 7, and the link to the options after it."""
+    at = content.index(b"Linux box")
+    link = content.index(struct.pack("<HI", 0, 8), at + 24) + 6
+    assert content[link + 8 : link + 10] == b"\3\0"
+    return link + 8, link
+
+
+def test_a_trace_dat_whose_writer_was_stopped_is_cut_and_not_empty(tmp_path):
+    content = TraceDat().write(tmp_path / "trace.dat", SCHEDULE).read_bytes()
+    content = bytearray(as_version_7(tmp_path, content, "zstd"))
+    section, link = buffer_section(content)
+    (options,) = struct.unpack_from("<Q", content, link)
+    content[link : link + 8] = content[section + 8 : section + 16] = bytes(8)
+    assert report("-", stdin=bytes(content[:options]), status=3)["records"] == len(SCHEDULE.events)
+
+
+def test_the_section_of_an_empty_buffer_is_no_cut(tmp_path):
+    content = TraceDat().write(tmp_path / "trace.dat", SCHEDULE).read_bytes()
+    content = bytearray(as_version_7(tmp_path, content, "none"))
+    section, _ = buffer_section(content)
+    (size,) = struct.unpack_from("<Q", content, section + 8)
+    struct.pack_into("<QQQ", content, section + 8, 0, 3, size - 16)
+    assert stays("-", stdin=bytes(content)) == sorted(SCHEDULE.stays)
+
+
+@pytest.mark.parametrize("name", ("trace-dat", "ctf"))
+def test_no_wait_is_known_while_a_thread_may_run_on_a_cpu_that_is_cut_off(tmp_path, name):
+    schedule = make_schedule(seed=3, cpus=2, bursts=30)
+    path = WRITERS[name](tmp_path / "trace", schedule)
+    assert any(row["blocked_ns"] for row in table("sched threads", path))
+    if name == "ctf":
+        stream = (path / "channel0_1").read_bytes()
+        write(path / "channel0_1", stream[:48] + b"\xff\xff" + stream[50:])
+    else:
+        write(path, path.read_bytes()[: -((len(schedule.on(1)) + 59) // 60) * PAGE])
+    rows = table("sched threads", path, status=3)
+    assert any(row["running_ns"] for row in rows)
+    assert not any(row["blocked_ns"] or row["ready_ns"] for row in rows)
+
+
+def test_events_that_a_full_buffer_dropped_are_lost(tmp_path):
+    content = TraceDat().write(tmp_path / "trace.dat", SCHEDULE).read_bytes()
+    content = with_options(content, statistics(0, dropped=7), statistics(1, dropped=30))
+    assert report("-", stdin=content)["lost"] == 37
+
+
+def test_cycles_are_read_if_the_file_says_how_long_they_are(tmp_path):
+    content = TraceDat().write(tmp_path / "trace.dat", SCHEDULE).read_bytes()
+    clock, doubling = (4, b"local [x86-tsc]\0"), (14, struct.pack("<IIQ", 2, 0, 0))
+    counted, converted = (with_options(content, clock, *more) for more in ([], [doubling]))
+    refusal = run("info", "-", stdin=as_version_7(tmp_path, counted, "none"), status=2)
+    assert "x86-tsc does not tell nanoseconds" in refusal.err
+    assert stays("-", stdin=as_version_7(tmp_path, converted, "none")) == sorted(
+        (*stay[:3], 2 * stay[3], 2 * stay[4], stay[5]) for stay in SCHEDULE.stays
+    )
 
 
 def test_a_damaged_ctf_stream_leaves_the_others_whole(tmp_path):

@@ -98,6 +98,15 @@ def test_times_in_perf_s_ctf_agree_with_the_kernel_s(tmp_path):
     check_against_truth(tmp_path / "perf-full.ctf")
 
 
+@pytest.mark.parametrize("name", ["trace-cmd.dat", "trace-cmd.v6.dat"])
+def test_a_cut_in_the_second_cpu_leaves_the_first_whole(name):
+    content = subprocess.check_output(["zstd", "-dc", GUEST / f"{name}.zst"])
+    whole = table("sched cpus", "-", stdin=content)
+    cut = table("sched cpus", "-", stdin=content[:-20_000], status=3)
+    assert all(cut[0][key] == whole[0][key] for key in ("switches", "busy_ns", "unknown_ns"))
+    assert 0 < cut[1]["switches"] < whole[1]["switches"]
+
+
 def test_trace_dat_equals_its_report():
     def intervals(name):
         rows = table("sched intervals", GUEST / f"trace-cmd.{name}.zst")

@@ -58,8 +58,10 @@ static bool fetch_messages(struct merge *merge, struct source *source)
 		return true;
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
 		merge->error = error_graver(merge->error, take_library_error(ERROR_DAMAGED));
-	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END || source->lost || merge->is_cut)
+	if (source->lost)
 		relay_lost(merge->relay, source->cpu, TIME_UNKNOWN, source->lost);
+	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END || merge->is_cut)
+		relay_break_off(merge->relay, source->cpu);
 	return false;
 }
 

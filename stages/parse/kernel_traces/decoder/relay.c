@@ -5,12 +5,14 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "stages/base/vector.h"
 #include "stages/parse/kernel_traces/messages.h"
 
 struct relay {
 	int channel;
 	struct catalog *catalog;
 	uint32_t names_sent;
+	VECTOR(int32_t) broken_cpus;
 	struct itimerval patience;
 	size_t length;
 	char batch[BATCH_SIZE];
@@ -65,8 +67,30 @@ static void send_event(struct relay *relay, const struct sched_event *event, uin
 		     (struct text){ (const char *)event, offsetof(struct sched_event, frames) });
 }
 
+void relay_break_off(struct relay *relay, int32_t cpu)
+{
+	relay_lost(relay, cpu, TIME_UNKNOWN, 0);
+	if (cpu != ID_UNKNOWN)
+		vector_push(&relay->broken_cpus, cpu);
+}
+
+static void repeat_loss(struct relay *relay, const struct sched_event *next)
+{
+	size_t kept = 0;
+
+	vector_for_each(cpu, &relay->broken_cpus)
+		if (*cpu != next->cpu)
+			relay->broken_cpus.items[kept++] = *cpu;
+	relay->broken_cpus.length = kept;
+	if (kept)
+		send_event(relay, &SCHED_EVENT(SCHED_LOST, next->time, relay->broken_cpus.items[0]),
+			   0);
+}
+
 void relay_event(struct relay *relay, const struct sched_event *event)
 {
+	if (unlikely(relay->broken_cpus.length))
+		repeat_loss(relay, event);
 	send_event(relay, event, 1);
 }
 

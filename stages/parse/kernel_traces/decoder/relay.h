@@ -26,4 +26,10 @@ void relay_malformed(struct relay *relay, struct text cause);
 /* Also gives a SCHED_LOST. */
 void relay_lost(struct relay *relay, int32_t cpu, int64_t time, uint64_t events);
 
+/*
+ * The rest of a CPU's events is missing, unless another stream brings some. Any thread that is not
+ * on another CPU may be running there, so from now on a loss goes before every event.
+ */
+void relay_break_off(struct relay *relay, int32_t cpu);
+
 void relay_host(struct relay *relay, struct text host);

@@ -1,17 +1,12 @@
 /* trace-cmd's trace.dat, through libtracecmd. */
 #include <inttypes.h>
-#include <trace-cmd.h>
 #include <unistd.h>
 
 #include "stages/parse/kernel_traces/decoder/decoders.h"
+#include "stages/parse/kernel_traces/decoder/libtracecmd.h"
+#include "stages/parse/kernel_traces/decoder/trace_dat_mending.h"
 #include "stages/parse/linux_sched/raw.h"
 #include "stages/parse/time_heap.h"
-
-/* The library exports these, but its public header lacks them. The texts may be NULL. */
-int tracecmd_cpus(struct tracecmd_input *handle);
-unsigned long long tracecmd_get_cursor(struct tracecmd_input *handle, int cpu);
-const char *tracecmd_get_trace_clock(struct tracecmd_input *handle);
-const char *tracecmd_get_uname(struct tracecmd_input *handle);
 
 /* One CPU of the main buffer or of an instance. */
 struct source {
@@ -37,6 +32,7 @@ struct reader {
 	id_vector frames;
 	VECTOR(struct source) sources;
 	time_heap heap;
+	int32_t first_cut_cpu;
 	struct error *error;
 };
 
@@ -184,6 +180,9 @@ static struct error *check_clock(struct tracecmd_input *handle)
 	static const char *const counters[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
 	const char *clock = tracecmd_get_trace_clock(handle) ?: "";
 
+	/* The library converts those of a recording with --tsc2nsec. */
+	if (strcmp(clock, "x86-tsc") == 0 && tracecmd_get_flags(handle) & TRACECMD_FL_IN_USECS)
+		return NULL;
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
 		if (strcmp(clock, counters[i]) == 0)
 			return error_format(
@@ -203,6 +202,8 @@ static void add_sources(struct reader *reader, struct tracecmd_input *buffer)
 	for (int index = 0; index < tracecmd_cpus(buffer); index++) {
 		struct tep_record *first = tracecmd_read_data(buffer, index);
 
+		if (!first && index >= reader->first_cut_cpu)
+			relay_break_off(reader->relay, index);
 		if (!first)
 			continue;
 		time_heap_add(&reader->heap,
@@ -215,17 +216,35 @@ static void add_sources(struct reader *reader, struct tracecmd_input *buffer)
 static void check_end(struct reader *reader, const struct source *source,
 		      const struct tep_record *last)
 {
-	if (tracecmd_get_cursor(source->buffer, source->index) <= last->offset)
+	bool is_corrupt = tracecmd_get_cursor(source->buffer, source->index) > last->offset;
+
+	if (is_corrupt || last->cpu >= reader->first_cut_cpu)
+		relay_break_off(reader->relay, last->cpu);
+	if (!is_corrupt)
 		return;
-	relay_lost(reader->relay, last->cpu, time_of(last), 0);
 	reader->error = error_graver(
 		reader->error,
 		error_format(ERROR_DAMAGED, "CPU %d, after byte %" PRIu64 ": a page is corrupt",
 			     last->cpu, (uint64_t)last->offset));
 }
 
+/* Without the option `overwrite`, a full buffer drops new events, and no page tells of them. */
+static void report_dropped_events(struct reader *reader, struct tracecmd_input *handle)
+{
+	int64_t count;
+
+	for (struct text rest = text_of(tracecmd_get_cpustats(handle) ?: ""); rest.length;) {
+		struct text line = text_take_until(&rest, '\n');
+
+		if (text_strip_prefix(&line, TEXT("dropped events: ")) &&
+		    text_to_integer(line, &count) && count > 0)
+			relay_lost(reader->relay, ID_UNKNOWN, TIME_UNKNOWN, (uint64_t)count);
+	}
+}
+
 static struct error *read_records(struct reader *reader, struct tracecmd_input *top)
 {
+	report_dropped_events(reader, top);
 	add_sources(reader, top);
 	for (int i = 0; i < tracecmd_buffer_instances(top); i++)
 		add_sources(reader, tracecmd_buffer_instance_handle(top, i));
@@ -244,18 +263,19 @@ static struct error *read_records(struct reader *reader, struct tracecmd_input *
 	return reader->error;
 }
 
-struct error *decode_trace_dat(struct relay *relay, int fd)
+static struct error *read_file(struct relay *relay, struct mended_dat file)
 {
-	lseek(fd, 0, SEEK_SET);
+	lseek(file.fd, 0, SEEK_SET);
 
-	struct tracecmd_input *handle = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
+	struct tracecmd_input *handle = tracecmd_open_fd(file.fd, TRACECMD_FL_LOAD_NO_PLUGINS);
 	if (!handle)
 		return error_format(
 			ERROR_UNREADABLE,
-			"libtracecmd cannot open it: it is cut short, corrupt, or of a newer version");
+			"libtracecmd cannot open it: it is cut short in its headers, corrupt, or of a version or compression that the library lacks");
 
 	struct reader *reader = NEW(struct reader);
 	reader->relay = relay;
+	reader->first_cut_cpu = file.first_cut_cpu;
 	reader->formats = tracecmd_get_tep(handle);
 	reader->is_big_endian = tep_is_file_bigendian(reader->formats);
 	reader->payloads = (struct payload_reader){ relay_catalog(relay), &reader->names };
@@ -267,4 +287,23 @@ struct error *decode_trace_dat(struct relay *relay, int fd)
 	text_take_word(&system);
 	relay_host(relay, text_take_word(&system));
 	return check_clock(handle) ?: read_records(reader, handle);
+}
+
+struct error *decode_trace_dat(struct relay *relay, int fd)
+{
+	struct disk_file file = { true, fd, (uint64_t)lseek(fd, 0, SEEK_END) };
+	struct mended_dat mended;
+	struct error *err = trace_dat_mend(&file, &mended) ?: read_file(relay, mended);
+
+	if (!mended.is_cut || (err && err->kind != ERROR_DAMAGED))
+		return err;
+	error_destroy(err);
+	if (mended.first_cut_cpu == INT32_MAX)
+		return error_format(ERROR_DAMAGED, "byte %" PRIu64 ": the file is cut short",
+				    file.size);
+	return error_format(ERROR_DAMAGED,
+			    "byte %" PRIu64
+			    ": the file is cut short, and lacks the rest of CPU %" PRId32
+			    " and all later CPUs",
+			    file.size, mended.first_cut_cpu);
 }
