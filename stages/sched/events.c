@@ -221,7 +221,8 @@ void tracker_apply(struct tracker *tracker, const struct sched_event *event)
 		switch_apply(tracker, cpu, event);
 		break;
 	case SCHED_STACK:
-		if (just_left && !just_left->is_gone && just_left->activity != ACTIVITY_RUNNING)
+		if (just_left && !just_left->is_gone && just_left->activity != ACTIVITY_RUNNING &&
+		    (event->task.tid == ID_UNKNOWN || event->task.tid == just_left->times.task.tid))
 			thread_set_stack(just_left, event);
 		break;
 	case SCHED_WAKEUP:

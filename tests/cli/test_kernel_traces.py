@@ -70,17 +70,29 @@ def test_every_tracer_and_kernel_gives_the_schedule(tmp_path, writer):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_records_and_losses_are_counted_and_a_loss_is_unknown_time(tmp_path, name):
-    lossy = make_schedule(seed=3, cpus=1, bursts=150)
+    lossy = make_schedule(seed=3, cpus=1, bursts=300)
     whole = table("sched cpus", WRITERS[name](tmp_path / "whole", lossy))
-    gap = lossy.events[400].time - lossy.events[299].time
-    del lossy.events[300:400]
-    lossy.events[300].lost_before = 100
+    gap = lossy.events[1400].time - lossy.events[1299].time
+    del lossy.events[1300:1400]
+    lossy.events[1300].lost_before = 100
     path = WRITERS[name](tmp_path / "lossy", lossy)
 
     row = report(path)
     assert (row["format"], row["status"], row["lost"]) == (name, "ok", 100)
     assert row["records"] == len(lossy.events)
     assert table("sched cpus", path)[0]["unknown_ns"] >= whole[0]["unknown_ns"] + gap
+
+
+@pytest.mark.parametrize("name", ("trace-dat", "ctf"))
+def test_no_wait_is_known_while_another_cpu_loses_events(tmp_path, name):
+    schedule = make_schedule(seed=3, cpus=2, bursts=300)
+    before, after = schedule.on(1)[100], schedule.on(1)[-100]
+    after.lost_before = 1
+    schedule.events = schedule.on(0) + schedule.on(1)[:101] + schedule.on(1)[-100:]
+    times = [event.time for event in schedule.events]
+    rows = table("sched threads", WRITERS[name](tmp_path / "trace", schedule))
+    longest = max(row["blocked_ns"] + row["ready_ns"] for row in rows)
+    assert 0 < longest <= max(times) - min(times) - (after.time - before.time)
 
 
 def test_text_gives_the_same_bytes_for_any_number_of_jobs(tmp_path):
@@ -105,6 +117,7 @@ def waking(time, tid):
     "stack",
     [
         "<stack trace>\n => schedule\n => nfs_wait\n => 0xffffffffc0123456\n",
+        "<stack trace>\n => schedule\n => nfs_wait\n => [FTRACE TRAMPOLINE]\n",
         "<stack trace>\n => schedule+0x5d/0xe0 <ffffffff81a5e0b1>\n => nfs_wait+0x1/0x2\n => 0\n",
         "kernel_stack:    <stack trace >\n=> schedule (1008)\n"
         "=> nfs_wait (1018)\n=> ffffffffc012\n",
@@ -121,6 +134,16 @@ def test_a_wait_is_booked_to_the_stack_after_its_switch(stack):
     )
     waits = folded("--state", "blocked", "-", stdin=text.encode())
     assert waits["t1;[kernel.kallsyms];nfs_wait;schedule;[blocked: D]"] == "10000"
+
+
+def test_the_stack_of_another_event_is_not_that_of_the_switch_before_it():
+    text = (
+        switch("1.000000", 1, "D", 2)
+        + "  t2-2 [000] ..... 1.000001: vfs_read <-ksys_read\n"
+        + "  t2-2 [000] ..... 1.000002: <stack trace>\n => vfs_read\n"
+        + waking("1.000010", 1)
+    )
+    assert folded("--state", "blocked", "-", stdin=text.encode()) == {"t1;[blocked: D]": "10000"}
 
 
 @pytest.mark.parametrize("recorders_word", (8, 4))
@@ -141,7 +164,9 @@ def test_shifted_letters_are_put_back():
 def test_the_latency_layout_counts_microseconds():
     text = switch("@", 0, "R", 1).replace("[000] d..2. @:", "  0d..2.    5us+:")
     text += switch("@", 1, "S", 0).replace("[000] d..2. @:", "  0d..2.   25us :")
+    text = "# latency: 0 us, #2/9, CPU#1 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2)\n" + text
     assert stays("-", stdin=text.encode()) == [(1, "t1", 0, 5000, 25000, "S")]
+    assert report("-", stdin=text.encode())["lost"] == 7
 
 
 def test_what_atrace_and_other_events_add_is_no_damage():

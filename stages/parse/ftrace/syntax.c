@@ -126,6 +126,7 @@ struct ftrace_frame ftrace_parse_frame(struct text line)
 
 	if (text_starts_with(frame.symbol, TEXT("0")) ||
 	    text_starts_with(frame.symbol, TEXT("<")) ||
+	    text_starts_with(frame.symbol, TEXT("[")) || /* such as [FTRACE TRAMPOLINE] */
 	    (frame.symbol.length >= 8 && text_is_all(frame.symbol, is_hex_digit)))
 		frame.symbol = TEXT("");
 	if (text_starts_with(module, TEXT("[")) && text_ends_with(module, TEXT("]")))
@@ -148,7 +149,8 @@ bool ftrace_parse_loss(struct text line, struct ftrace_loss *ret)
 	uint64_t kept, written;
 
 	*ret = (struct ftrace_loss){ ID_UNKNOWN };
-	if (text_strip_prefix(&rest, TEXT("# entries-in-buffer/entries-written: "))) {
+	if (text_strip_prefix(&rest, TEXT("# entries-in-buffer/entries-written: ")) ||
+	    (text_strip_prefix(&rest, TEXT("# latency: ")) && take_after(&rest, TEXT("#")))) {
 		if (!text_take_digits(&rest, &kept) || !text_strip_prefix(&rest, TEXT("/")) ||
 		    !text_take_digits(&rest, &written) || written <= kept)
 			return false;

@@ -17,6 +17,7 @@ struct source {
 	uint64_t count;
 	int32_t cpu;
 	uint64_t lost; /* before that event */
+	uint64_t lost_after_packet;
 };
 
 struct merge {
@@ -58,9 +59,10 @@ static bool fetch_messages(struct merge *merge, struct source *source)
 		return true;
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
 		merge->error = error_graver(merge->error, take_library_error(ERROR_DAMAGED));
+	source->lost += source->lost_after_packet;
 	if (source->lost)
 		relay_lost(merge->relay, source->cpu, TIME_UNKNOWN, source->lost);
-	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END || merge->is_cut)
+	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END || source->lost || merge->is_cut)
 		relay_break_off(merge->relay, source->cpu);
 	return false;
 }
@@ -89,8 +91,14 @@ static void read_notice(struct merge *merge, struct source *source, const bt_mes
 		source->cpu =
 			ctf_packet_cpu(bt_message_packet_beginning_borrow_packet_const(message));
 		break;
+	case BT_MESSAGE_TYPE_PACKET_END:
+		source->lost += source->lost_after_packet;
+		source->lost_after_packet = 0;
+		break;
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		source->lost += bt_message_discarded_events_get_count(message, &count) ? count : 1;
+		/* This comes before the packet that counts them, but they follow its last event. */
+		source->lost_after_packet +=
+			bt_message_discarded_events_get_count(message, &count) ? count : 1;
 		break;
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
 		source->lost += bt_message_discarded_packets_get_count(message, &count) ? count : 1;
@@ -111,8 +119,11 @@ static bool seek_event(struct merge *merge, struct source *source, int64_t *ret_
 		const bt_message *message = *source->messages;
 
 		if (bt_message_get_type(message) == BT_MESSAGE_TYPE_EVENT &&
-		    read_time(message, ret_time))
+		    read_time(message, ret_time)) {
+			if (source->lost)
+				relay_break_off(merge->relay, source->cpu);
 			return true;
+		}
 		read_notice(merge, source, message);
 	}
 	return false;

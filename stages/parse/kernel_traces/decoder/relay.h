@@ -27,8 +27,8 @@ void relay_malformed(struct relay *relay, struct text cause);
 void relay_lost(struct relay *relay, int32_t cpu, int64_t time, uint64_t events);
 
 /*
- * The rest of a CPU's events is missing, unless another stream brings some. Any thread that is not
- * on another CPU may be running there, so from now on a loss goes before every event.
+ * A CPU's events are missing from here until its next one, if any. Any thread that is not on
+ * another CPU may be running there, so until then a loss goes before every event.
  */
 void relay_break_off(struct relay *relay, int32_t cpu);
 

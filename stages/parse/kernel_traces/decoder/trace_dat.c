@@ -193,6 +193,15 @@ static struct error *check_clock(struct tracecmd_input *handle)
 	return NULL;
 }
 
+static struct tep_record *fetch(struct reader *reader, struct tracecmd_input *buffer, int index)
+{
+	struct tep_record *record = tracecmd_read_data(buffer, index);
+
+	if (unlikely(record ? record->missed_events != 0 : index >= reader->first_cut_cpu))
+		relay_break_off(reader->relay, index);
+	return record;
+}
+
 static void add_sources(struct reader *reader, struct tracecmd_input *buffer)
 {
 	if (!buffer) {
@@ -200,10 +209,8 @@ static void add_sources(struct reader *reader, struct tracecmd_input *buffer)
 		return;
 	}
 	for (int index = 0; index < tracecmd_cpus(buffer); index++) {
-		struct tep_record *first = tracecmd_read_data(buffer, index);
+		struct tep_record *first = fetch(reader, buffer, index);
 
-		if (!first && index >= reader->first_cut_cpu)
-			relay_break_off(reader->relay, index);
 		if (!first)
 			continue;
 		time_heap_add(&reader->heap,
@@ -216,12 +223,9 @@ static void add_sources(struct reader *reader, struct tracecmd_input *buffer)
 static void check_end(struct reader *reader, const struct source *source,
 		      const struct tep_record *last)
 {
-	bool is_corrupt = tracecmd_get_cursor(source->buffer, source->index) > last->offset;
-
-	if (is_corrupt || last->cpu >= reader->first_cut_cpu)
-		relay_break_off(reader->relay, last->cpu);
-	if (!is_corrupt)
+	if (tracecmd_get_cursor(source->buffer, source->index) <= last->offset)
 		return;
+	relay_break_off(reader->relay, last->cpu);
 	reader->error = error_graver(
 		reader->error,
 		error_format(ERROR_DAMAGED, "CPU %d, after byte %" PRIu64 ": a page is corrupt",
@@ -254,7 +258,7 @@ static struct error *read_records(struct reader *reader, struct tracecmd_input *
 		struct tep_record *record = source->next;
 
 		read_record(reader, record);
-		source->next = tracecmd_read_data(source->buffer, source->index);
+		source->next = fetch(reader, source->buffer, source->index);
 		if (!source->next)
 			check_end(reader, source, record);
 		time_heap_advance(&reader->heap, source->next, time_of(source->next ?: record));
