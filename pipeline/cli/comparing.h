@@ -1,26 +1,10 @@
-/* The options and steps of the commands that compare runs. */
+/* The steps of the commands that compare runs. */
 #pragma once
 
 #include "pipeline/cli/command.h"
-#include "stages/emit/verdict.h"
-
-/* --gate, --min-change, --alpha and --per. */
-extern const struct option_spec comparison_options[];
-
-/* --pair-by, --baseline-where and --candidate-where, for two sides. */
-extern const struct option_spec side_options[];
-
-/* Whether one of them would change a comparison. */
-bool comparison_options_were_given(void);
-
-bool sides_are_chosen_by_labels(void);
-
-/* As the options have set them, with `usual_alpha` unless --alpha was given. */
-struct criteria comparison_criteria(double usual_alpha);
+#include "pipeline/cli/comparison_options.h"
 
 enum exit_status status_of_verdict(enum verdict verdict, bool is_damaged);
-
-MUST_CHECK struct error *option_verdict_format(const char *value, verdict_writer **ret);
 
 struct side_inputs {
 	const char *const *inputs;
@@ -49,6 +33,6 @@ enum exit_status read_trend(const struct settings *settings, struct trend **ret)
 MUST_CHECK struct error *write_outcome(const char *path, verdict_writer *write,
 				       const struct outcome *outcome);
 
-/* Returns `status` unless the output fails. */
-enum exit_status write_verdict(const struct settings *settings, verdict_writer *write,
-			       const struct outcome *outcome, enum exit_status status);
+/* As --format and --output say. Returns `status` unless the output fails. */
+enum exit_status write_verdict(const struct settings *settings, const struct outcome *outcome,
+			       enum exit_status status);

@@ -2,13 +2,6 @@
 #include "pipeline/cli/options.h"
 #include "pipeline/cli/terminal.h"
 
-static verdict_writer *format = verdict_write_text;
-
-static struct error *set_format(struct settings *settings, const char *value)
-{
-	return option_verdict_format(value, &format);
-}
-
 static enum exit_status run(struct settings *settings)
 {
 	const char *const *inputs = settings->job.inputs;
@@ -26,14 +19,8 @@ static enum exit_status run(struct settings *settings)
 		return status;
 
 	struct outcome outcome = outcome_of_comparison(compared.comparison);
-	return write_verdict(settings, format, &outcome, status);
+	return write_verdict(settings, &outcome, status);
 }
-
-static const struct option_spec own_options[] = {
-	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit or html",
-	  set_format },
-	{ NULL },
-};
 
 const struct command diff_command = {
 	.name = "diff",
@@ -45,8 +32,8 @@ const struct command diff_command = {
 		"  stackmill diff main/ branch/\n"
 		"  stackmill diff --path-labels '{bench}/*' --format markdown main/ branch/\n"
 		"  stackmill diff --baseline-where build=41 --candidate-where build=42 --pair-by host all.msgpack\n",
-	.option_groups =
-		(const struct option_spec *const[]){ comparison_options, side_options, own_options,
-						     output_options, input_options, NULL },
+	.option_groups = (const struct option_spec *const[]){ comparison_options, side_options,
+							      verdict_options, output_options,
+							      input_options, NULL },
 	.run = run,
 };

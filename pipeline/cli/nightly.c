@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "pipeline/cli/acceptance.h"
 #include "pipeline/cli/comparing.h"
 #include "pipeline/cli/digest_cache.h"
 #include "pipeline/cli/night_name.h"
@@ -14,17 +15,15 @@
 #include "stages/emit/verdict.h"
 #include "stages/emit/verdict_link.h"
 
-/* It is judged every night, and not once. */
+/* A history is judged every night, and not once. */
 #define USUAL_ALPHA 0.01
 
 static const char *folder, *name, *revision, *accepted;
 static const char *link_template = "";
 static uint32_t carry = 7, keep;
-static verdict_writer *format = verdict_write_text;
 
 struct judge {
 	const struct night_history *history;
-	struct criteria criteria;
 	struct digest_cache *cache;
 	unsigned int workers;
 	bool lacks_baseline_night;
@@ -33,9 +32,8 @@ struct judge {
 static void judge_init(struct judge *judge, const struct night_history *history,
 		       const struct settings *settings)
 {
-	*judge = (struct judge){ history, comparison_criteria(USUAL_ALPHA),
-				 .workers = settings->job.workers ?: threads_available() };
-	judge->cache = digest_cache_create(history, &judge->criteria, settings->job.workers);
+	*judge = (struct judge){ history, .workers = settings->job.workers ?: threads_available() };
+	judge->cache = digest_cache_create(history, comparison_criteria(), settings->job.workers);
 }
 
 static void judge_deinit(struct judge *judge)
@@ -88,7 +86,7 @@ static struct error *add_nights(struct judge *judge, struct nightly *nightly, si
 static struct error *judge_history(struct judge *judge, size_t count, bool names_damage,
 				   struct trend **ret)
 {
-	struct nightly *nightly = nightly_create(&judge->criteria, carry,
+	struct nightly *nightly = nightly_create(comparison_criteria(), carry,
 						 keep && judge->history->nights.length >= keep);
 	struct task_runner runner = thread_runner(judge->workers);
 
@@ -144,66 +142,9 @@ static struct error *judge_and_write(struct judge *judge, const struct settings 
 	struct outcome outcome = outcome_of_trend(part ?: whole);
 	*status = status_of_verdict(outcome.verdict,
 				    *status == EXIT_DAMAGED || judge->lacks_baseline_night);
-	err = write_outcome(NULL, format, &outcome);
+	err = write_outcome(NULL, chosen_verdict_writer(), &outcome);
 	advise(outcome.trend);
 	return err;
-}
-
-static bool is_open_regression(const struct change_point *point)
-{
-	return point->finding.kind == FINDING_REGRESSED && standing_is_open(point->course.standing);
-}
-
-static bool is_of_night(const struct change_point *point, size_t night)
-{
-	return point->night == night || point->confirmed == night;
-}
-
-/* Marks the night if regressions began or were found in it; else the nights of those it carried. */
-static struct error *mark_nights(const struct night_history *history, const struct trend *trend,
-				 size_t night)
-{
-	struct stored_night *nights = history->nights.items;
-	struct error *err = NULL;
-	bool has_any = false;
-
-	/* A job that is run again may repeat its acceptance. */
-	vector_for_each(point, &trend->changes)
-		if (is_of_night(point, night) && point->finding.kind == FINDING_REGRESSED &&
-		    (is_open_regression(point) || nights[night].note.is_accepted))
-			return history_accept(&nights[night]);
-
-	vector_for_each(point, &trend->changes) {
-		if (is_open_regression(point) && point->night < night) {
-			err = err ?: history_accept(&nights[point->confirmed]);
-			has_any = true;
-		}
-	}
-	return has_any ? err
-		       : error_format(ERROR_FATAL,
-				      "--accept: nothing to accept: no regression of '%s' is open",
-				      accepted);
-}
-
-static void list_acceptances(const struct night_history *history, const struct trend *trend)
-{
-	const struct stored_night *nights = history->nights.items;
-
-	vector_for_each(point, &trend->changes) {
-		if (!is_open_regression(point))
-			continue;
-
-		AUTO_VECTOR struct buffer what = { 0 };
-		bool is_accepted = nights[point->night].note.is_accepted ||
-				   nights[point->confirmed].note.is_accepted;
-
-		buffer_format(&what, "%.*s (", TEXT_ARGS(point->finding.function));
-		measure_append(&what, &point->finding.measure);
-		buffer_append(&what, TEXT(") in "));
-		group_append(&what, &trend->groups.items[point->finding.group]);
-		say("%s: %.*s, found on %s", is_accepted ? "accepted" : "still open",
-		    TEXT_ARGS(buffer_text(&what)), nights[point->confirmed].name);
-	}
 }
 
 static struct error *accept_regressions(struct judge *judge)
@@ -216,12 +157,8 @@ static struct error *accept_regressions(struct judge *judge)
 		return error_format(ERROR_FATAL, "--accept: %s has no night named '%s'", folder,
 				    accepted);
 
-	struct error *err =
-		judge_history(judge, history->nights.length, false, &trend)
-			?: mark_nights(history, trend, (size_t)(night - history->nights.items));
-	if (!err)
-		list_acceptances(history, trend);
-	return err;
+	return judge_history(judge, history->nights.length, false, &trend)
+		       ?: accept_night(history, trend, night);
 }
 
 static bool has_samples(const struct summary *summary)
@@ -308,6 +245,8 @@ static enum exit_status run(struct settings *settings)
 	    strftime(today, sizeof(today), "%F", localtime_r(&(time_t){ time(NULL) }, &now)))
 		name = today;
 
+	comparison_set_usual_alpha(USUAL_ALPHA);
+
 	struct error *err = history_open(&history, folder);
 	if (err)
 		return fail(err);
@@ -360,11 +299,6 @@ static struct error *set_keep(struct settings *settings, const char *value)
 	return option_number(value, 1, INT32_MAX, &keep);
 }
 
-static struct error *set_format(struct settings *settings, const char *value)
-{
-	return option_verdict_format(value, &format);
-}
-
 static const struct option_spec own_options[] = {
 	{ "history", 0, "DIR", "where the nights, the page, the verdict and the metrics are kept",
 	  set_history },
@@ -381,9 +315,6 @@ static const struct option_spec own_options[] = {
 	  set_accept },
 	{ "keep", 0, "N", "delete all but the N newest nights (default: delete nothing)",
 	  set_keep },
-	{ "format", 0, "FORMAT",
-	  "of the printed verdict: table (the default), csv, json, markdown, junit or html",
-	  set_format },
 	{ NULL },
 };
 
@@ -398,9 +329,9 @@ const struct command nightly_command = {
 		"  stackmill nightly --history history/ --path-labels '{bench}/*' traces/\n"
 		"  stackmill nightly --history history/ --revision 4f2a9c1 --compare-url 'https://git.example.com/shop/compare/{from}...{to}' traces/\n"
 		"  stackmill nightly --history history/ --accept 2026-12-24\n",
-	.option_groups =
-		(const struct option_spec *const[]){ own_options, comparison_options, view_options,
-						     prune_options, input_options, NULL },
+	.option_groups = (const struct option_spec *const[]){ own_options, verdict_options,
+							      comparison_options, view_options,
+							      prune_options, input_options, NULL },
 	.default_max_nodes = DEFAULT_MAX_NODES,
 	.inputs_are_optional = true,
 	.run = run,

@@ -1,13 +1,6 @@
 #include "pipeline/cli/comparing.h"
 #include "pipeline/cli/options.h"
 
-static verdict_writer *format = verdict_write_text;
-
-static struct error *set_format(struct settings *settings, const char *value)
-{
-	return option_verdict_format(value, &format);
-}
-
 static enum exit_status run(struct settings *settings)
 {
 	AUTO_TREND struct trend *trend = NULL;
@@ -16,14 +9,8 @@ static enum exit_status run(struct settings *settings)
 		return status;
 
 	struct outcome outcome = outcome_of_trend(trend);
-	return write_verdict(settings, format, &outcome, status);
+	return write_verdict(settings, &outcome, status);
 }
-
-static const struct option_spec own_options[] = {
-	{ "format", 0, "FORMAT", "table (the default), csv, json, markdown, junit or html",
-	  set_format },
-	{ NULL },
-};
 
 const struct command trend_command = {
 	.name = "trend",
@@ -34,7 +21,7 @@ const struct command trend_command = {
 	.examples =
 		"  stackmill trend history/*.msgpack\n"
 		"  stackmill trend --per bench --min-change 5 --format json history/*.msgpack\n",
-	.option_groups = (const struct option_spec *const[]){ comparison_options, own_options,
+	.option_groups = (const struct option_spec *const[]){ comparison_options, verdict_options,
 							      output_options, input_options, NULL },
 	.run = run,
 };
