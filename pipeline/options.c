@@ -15,6 +15,7 @@ void settings_settle(struct settings *settings)
 
 void settings_deinit(struct settings *settings)
 {
+	vector_deinit(&settings->given);
 	vector_deinit(&settings->job.shaping);
 	vector_deinit(&settings->symbol_paths);
 	vector_deinit(&settings->declarations);
@@ -34,7 +35,7 @@ struct error *option_apply(const struct option_spec *spec, struct settings *sett
 	if (!spec->argument != !value)
 		return error_format(ERROR_FATAL, "--%s %s", spec->name,
 				    spec->argument ? "needs a value" : "takes no value");
-	settings->option = spec->name;
+	vector_push(&settings->given, (struct setting){ spec->name, value ?: "" });
 	return error_prepend(spec->set(settings, value), "--%s", spec->name);
 }
 

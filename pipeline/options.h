@@ -15,7 +15,7 @@ typedef VECTOR(const char *) word_vector;
 /* What the shared options set. A command keeps its own options in its own file. */
 struct settings {
 	struct job_options job;
-	const char *option; /* the name of the one that is being set */
+	setting_vector given; /* in order; the last is the one that is being set */
 	bool has_max_nodes;
 	bool has_max_heavy_nodes;
 	word_vector symbol_paths;

@@ -3,7 +3,7 @@
 
 struct error *option_for_shaping(struct settings *settings, const char *value)
 {
-	vector_push(&settings->job.shaping, (struct setting){ settings->option, value ?: "" });
+	vector_push(&settings->job.shaping, *vector_last(&settings->given));
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "pipeline/cli/acceptance.h"
 #include "pipeline/cli/comparing.h"
 #include "pipeline/cli/digest_cache.h"
+#include "pipeline/cli/last_options.h"
 #include "pipeline/cli/night_name.h"
 #include "pipeline/cli/nightly_outputs.h"
 #include "pipeline/cli/options.h"
@@ -17,6 +18,8 @@
 
 /* A history is judged every night, and not once. */
 #define USUAL_ALPHA 0.01
+
+extern const struct command nightly_command;
 
 static const char *folder, *name, *revision, *accepted;
 static const char *link_template = "";
@@ -127,6 +130,7 @@ static struct error *judge_and_write(struct judge *judge, const struct settings 
 	bool is_newest = night + 1 == history->nights.length;
 	AUTO_TREND struct trend *whole = NULL, *part = NULL;
 	struct error *err = judge_history(judge, history->nights.length, true, &whole) ?:
+		last_options_store(history, settings) ?:
 		write_nightly_outputs(settings, history, whole, is_newest ? summary : NULL) ?:
 		history_delete_dropped(history) ?: digest_cache_tidy(judge->cache);
 
@@ -211,9 +215,15 @@ static enum exit_status run_night(struct settings *settings, struct night_histor
 	return err ? fail(error_prepend(err, "the night is stored, but")) : status;
 }
 
-static enum exit_status only_accept(const struct settings *settings, struct night_history *history)
+static enum exit_status only_accept(struct settings *settings, struct night_history *history)
 {
-	struct error *err = history_lock(history);
+	SCOPED(interner_deinit) struct interner values = { 0 };
+
+	interner_init(&values);
+
+	struct error *err =
+		history_lock(history)
+			?: last_options_apply(history, &nightly_command, settings, &values);
 	if (err)
 		return fail(err);
 

@@ -161,6 +161,22 @@ def test_a_regression_is_accepted_by_any_night_on_which_it_failed(settled):
     assert "nothing to accept" in accept(settled, "n12", status=2)
 
 
+def test_accepting_needs_none_of_the_options_of_the_job(history):
+    options = "--per", "suite ü", "--label", "suite ü=s", "--gate", "none", "--gate", "ready"
+    options += "--min-change", "5%", "--carry", 20
+    for night, wait in enumerate([2000] * 5 + [4000] * 9):
+        program = {f"runner{night}": {**PROGRAM, "main;log;[ready]": wait}}
+        history.add_groups(program, *options, status=int(wait > 2000))
+
+    strict = "nightly", "--history", history.folder, "--accept", "n14", "--min-change", 500
+    assert "nothing to accept" in run(*strict, status=2).err
+    assert "accepted: log (samples, ready) in suite ü=s" in accept(history, "n14")
+    history.add_groups(program, *options)
+
+    write(history.folder / "options", "later=1\ncarry=x\n")
+    assert "options: --carry: 'x' is not" in accept(history, "n6", status=2)
+
+
 def test_accepting_a_later_regression_leaves_an_earlier_one_open_and_says_so(settled):
     assert settled.statuses([SLOW, scaled("walk", 1.4, SLOW)]) == [1, 1]
     said = accept(settled, "n10")
