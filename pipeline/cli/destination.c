@@ -1,5 +1,6 @@
 #include "pipeline/cli/destination.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,9 +14,24 @@ static struct output_file file;
 
 static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
-void destination_abandon(void)
+/*
+ * Held while a file is made or renamed, and for good once the last result is out or the program is
+ * being ended. Recursive, since an allocation may fail under it.
+ */
+static pthread_mutex_t changing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static const char *achieved;
+static bool has_several;
+
+void destination_expect_several(void)
 {
+	has_several = true;
+}
+
+const char *destination_abandon(void)
+{
+	pthread_mutex_lock(&changing);
 	output_file_abandon(&file);
+	return achieved;
 }
 
 static void on_signal(int number)
@@ -23,7 +39,7 @@ static void on_signal(int number)
 	struct text message = TEXT("stackmill: stopped by SIGTERM before it was done\n");
 	sigset_t this_one;
 
-	destination_abandon();
+	output_file_abandon(&file);
 	/* The others come from a terminal, whose user knows. */
 	if (number == SIGTERM)
 		(void)!write(STDERR_FILENO, message.bytes, message.length);
@@ -79,7 +95,11 @@ struct error *destination_open(struct destination *destination, const char *path
 	}
 
 	catch_signals();
-	return output_file_open(&file, path, &destination->writer);
+	pthread_mutex_lock(&changing);
+
+	struct error *err = output_file_open(&file, path, &destination->writer);
+	pthread_mutex_unlock(&changing);
+	return err;
 }
 
 struct error *destination_check(const char *path, struct file_identity *ret)
@@ -98,7 +118,7 @@ struct error *destination_check(const char *path, struct file_identity *ret)
 	return err;
 }
 
-struct error *destination_close(struct destination *destination)
+static struct error *deliver(struct destination *destination)
 {
 	struct writer *writer = &destination->writer;
 
@@ -108,4 +128,16 @@ struct error *destination_close(struct destination *destination)
 	writer_flush(writer);
 	vector_deinit(&writer->pending);
 	return output_error(destination->path ?: "to standard output", writer->failure);
+}
+
+struct error *destination_close(struct destination *destination)
+{
+	pthread_mutex_lock(&changing);
+
+	struct error *err = deliver(destination);
+	if (!err && !achieved)
+		achieved = has_several ? destination->achievement : "the output is written";
+	if (err || has_several)
+		pthread_mutex_unlock(&changing);
+	return err;
 }

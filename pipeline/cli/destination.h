@@ -9,8 +9,12 @@
 
 struct destination {
 	struct writer writer;
-	const char *path; /* as typed; NULL for standard output */
+	const char *path;	 /* as typed; NULL for standard output */
+	const char *achievement; /* of one of several, such as "the night is stored"; or NULL */
 };
+
+/* Without this, the command counts as done when it has closed a destination. */
+void destination_expect_several(void);
 
 /* Finds out before the work what would fail after it. */
 MUST_CHECK struct error *destination_check(const char *path, struct file_identity *ret);
@@ -20,5 +24,9 @@ MUST_CHECK struct error *destination_open(struct destination *destination, const
 /* A reader that has closed our pipe has all that it wants, so that is no error. */
 MUST_CHECK struct error *destination_close(struct destination *destination);
 
-/* Removes the temporary file, if there is one. Safe in a signal handler. */
-void destination_abandon(void);
+/*
+ * For a thread that is about to end the program: removes the temporary file, and lets no other
+ * thread make or replace one. Returns what is achieved even so, or NULL. Once the command is done,
+ * any thread but the command's waits here for the program to end with its own status.
+ */
+const char *destination_abandon(void);

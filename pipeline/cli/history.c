@@ -75,15 +75,21 @@ void history_close(struct night_history *history)
 	free(history->folder);
 }
 
-struct error *history_write(const char *path, struct text bytes)
+static struct error *replace_file(const char *path, struct text bytes, const char *achievement)
 {
 	struct destination destination;
 	struct error *err = destination_open(&destination, path);
 	if (err)
 		return err;
 
+	destination.achievement = achievement;
 	writer_put(&destination.writer, bytes);
 	return destination_close(&destination);
+}
+
+struct error *history_write(const char *path, struct text bytes)
+{
+	return replace_file(path, bytes, NULL);
 }
 
 struct error *history_walk(const struct night_history *history, const char *part,
@@ -106,12 +112,12 @@ struct error *history_walk(const struct night_history *history, const char *part
 			  : NULL;
 }
 
-static struct error *write_note(const struct stored_night *night)
+static struct error *write_note(const struct stored_night *night, const char *achievement)
 {
 	AUTO_VECTOR struct buffer note = { 0 };
 
 	note_format(&night->note, &note);
-	return history_write(night->note_path, buffer_text(&note));
+	return replace_file(night->note_path, buffer_text(&note), achievement);
 }
 
 /* A summary that was put there by hand has no note, and arrived when it was written. */
@@ -261,11 +267,13 @@ struct error *history_store(struct night_history *history, const char *name, con
 	night->note.revision = NULL;
 	night->note.is_accepted =
 		night->note.is_accepted && file_holds(night->path, buffer_text(&packed));
-	struct error *err = write_note(night) ?: history_write(night->path, buffer_text(&packed));
+	struct error *err =
+		write_note(night, NULL)
+			?: replace_file(night->path, buffer_text(&packed), NIGHT_IS_STORED);
 	if (err) {
 		*night = before;
 		if (access(night->path, F_OK) == 0)
-			error_destroy(write_note(night));
+			error_destroy(write_note(night, NULL));
 		else
 			unlink(night->note_path);
 		return err;
@@ -273,13 +281,13 @@ struct error *history_store(struct night_history *history, const char *name, con
 
 	free(before.note.revision);
 	night->note.revision = revision ? string_copy(revision) : NULL;
-	return revision ? write_note(night) : NULL;
+	return revision ? write_note(night, NULL) : NULL;
 }
 
 struct error *history_accept(struct stored_night *night)
 {
 	night->note.is_accepted = true;
-	return write_note(night);
+	return write_note(night, "the acceptance is stored");
 }
 
 void history_drop_old(struct night_history *history, size_t kept, const char *spared)

@@ -7,6 +7,9 @@
 #include "pipeline/cli/command.h"
 #include "pipeline/note.h"
 
+/* What a later failure begins with. */
+#define NIGHT_IS_STORED "the night is stored"
+
 struct stored_night {
 	char *name;
 	char *path; /* of its summary */

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -33,17 +32,13 @@ const char *__tsan_default_options(void)
 /* Allocates nothing. */
 static _Noreturn void give_up(const char *cause)
 {
-	static atomic_flag has_given_up = ATOMIC_FLAG_INIT;
 	char message[400];
-
-	while (atomic_flag_test_and_set(&has_given_up))
-		pause();
-	destination_abandon();
-
+	/* Only one thread comes back from this. */
+	const char *achieved = destination_abandon();
 	int length = snprintf(
 		message, sizeof(message),
-		"stackmill: out of memory: %s; try fewer --jobs, coarser --by keys, rules such as --fold, or aggregate --shard\n",
-		cause);
+		"stackmill: %s%sout of memory: %s; try fewer --jobs, coarser --by keys, rules such as --fold, or aggregate --shard\n",
+		achieved ?: "", achieved ? ", but " : "", cause);
 	(void)!write(STDERR_FILENO, message, (size_t)length);
 	_exit(EXIT_FAILED);
 }

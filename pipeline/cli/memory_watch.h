@@ -1,5 +1,6 @@
 /*
- * Ends the program with status 2 and advice when memory runs out or passes --max-memory.
+ * Ends the program with status 2 and advice when memory runs out or passes --max-memory. The
+ * limit ends no command whose result is out.
  *
  * A thread watches what is resident, since that is what the kernel kills for. Libraries are
  * covered, and allocation costs nothing. A limit on mapped memory would refuse runs that need half

@@ -4,6 +4,7 @@
 
 #include "pipeline/cli/acceptance.h"
 #include "pipeline/cli/comparing.h"
+#include "pipeline/cli/destination.h"
 #include "pipeline/cli/digest_cache.h"
 #include "pipeline/cli/last_options.h"
 #include "pipeline/cli/night_name.h"
@@ -211,8 +212,8 @@ static enum exit_status run_night(struct settings *settings, struct night_histor
 	struct error *refusal = accepted && !err ? accept_regressions(&judge) : NULL;
 	err = err ?: judge_and_write(&judge, settings, summary, &status);
 	if (refusal)
-		status = fail(error_prepend(refusal, "the night is stored, but"));
-	return err ? fail(error_prepend(err, "the night is stored, but")) : status;
+		status = fail(error_prepend(refusal, NIGHT_IS_STORED ", but"));
+	return err ? fail(error_prepend(err, NIGHT_IS_STORED ", but")) : status;
 }
 
 static enum exit_status only_accept(struct settings *settings, struct night_history *history)
@@ -256,6 +257,7 @@ static enum exit_status run(struct settings *settings)
 		name = today;
 
 	comparison_set_usual_alpha(USUAL_ALPHA);
+	destination_expect_several();
 
 	struct error *err = history_open(&history, folder);
 	if (err)

@@ -186,6 +186,19 @@ def test_passing_max_memory_ends_the_run_with_advice(out):
     assert "needs more than 128 MiB, its --max-memory; try fewer --jobs" in process.err
 
 
+def test_full_memory_after_the_rename_changes_no_status(fault, tmp_path):
+    out, env = tmp_path / "result", fault("renamed", "result", cause=-1)
+    assert not run(*EXPORT, "-", "-o", out, "--max-memory=1G", stdin=LINE, env=env).err
+    assert out.read_bytes() == LINE
+
+
+def test_full_memory_says_that_the_night_is_stored(fault, settled):
+    night = settled.arguments(settled.record({"a": {"main": 1}}), "--max-memory=1G")
+    result = run(*night, env=fault("pread", "/cache/", cause=-1), status=2)
+    assert "the night is stored, but out of memory" in result.err
+    assert (settled.folder / "nights" / "n9.msgpack").exists()
+
+
 def test_run_within_max_memory_is_done():
     assert folded("-", "--max-memory", "500m", stdin=LINE) == {"main;work": "1234"}
 

@@ -3,7 +3,10 @@
  *
  * FAULT is "CALL FILE PASSED ERRNO". Of the calls of that name on a file whose path holds FILE, the
  * first PASSED go through, and the others fail with ERRNO. If that is 0, the process instead stops
- * itself before the next one, so that the test can act.
+ * itself before the next one, so that the test can act. If it is -1, the next one never returns,
+ * and the process seems to fill the memory.
+ *
+ * With the call "renamed" the memory seems full from just after a rename, and the process goes on.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,12 +14,16 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+
+static _Atomic bool seems_full;
+static _Atomic int looks_at_full_memory;
 
 static int fault_on_path(const char *call, const char *path)
 {
@@ -32,15 +39,28 @@ static int fault_on_path(const char *call, const char *path)
 	int before = seen++;
 	if (before == passed && !cause)
 		raise(SIGSTOP);
+	if (before == passed && cause < 0) {
+		seems_full = true;
+		while (strcmp(call, "renamed") != 0)
+			pause();
+	}
 	return before >= passed && cause ? errno = cause : 0;
+}
+
+static const char *path_of(int fd, char path[static PATH_MAX])
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+
+	ssize_t length = readlink(link, path, PATH_MAX - 1);
+	path[length > 0 ? length : 0] = '\0';
+	return path;
 }
 
 static int fault(const char *call, int fd)
 {
-	char link[32], path[PATH_MAX] = "";
-
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	return readlink(link, path, sizeof(path) - 1) > 0 ? fault_on_path(call, path) : 0;
+	return fault_on_path(call, path_of(fd, (char[PATH_MAX]){ 0 }));
 }
 
 ssize_t read(int fd, void *into, size_t size)
@@ -51,6 +71,16 @@ ssize_t read(int fd, void *into, size_t size)
 ssize_t pread64(int fd, void *into, size_t size, off64_t offset)
 {
 	return fault("pread", fd) ? -1 : REAL(pread64)(fd, into, size, offset);
+}
+
+/* libuv calls the other one. */
+ssize_t pread(int fd, void *into, size_t size, off_t offset)
+{
+	if (seems_full && strstr(path_of(fd, (char[PATH_MAX]){ 0 }), "/statm")) {
+		looks_at_full_memory++;
+		return snprintf(into, size, "0 1000000000 0");
+	}
+	return pread64(fd, into, size, offset);
 }
 
 ssize_t write(int fd, const void *bytes, size_t size)
@@ -65,7 +95,15 @@ int fsync(int fd)
 
 int rename(const char *from, const char *to)
 {
-	return fault_on_path("rename", from) ? -1 : REAL(rename)(from, to);
+	int result = fault_on_path("rename", from) ? -1 : REAL(rename)(from, to);
+
+	/* The watch acts on its second look. The pause only gives a faulty one its chance. */
+	if (fault_on_path("renamed", to)) {
+		while (looks_at_full_memory < 2)
+			usleep(1000);
+		usleep(100000);
+	}
+	return result;
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *options, void *(*run)(void *),
