@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "stages/base/disk_file.h"
 #include "stages/base/hash.h"
 #include "stages/base/id_map.h"
 #include "stages/base/interner.h"
@@ -45,15 +44,6 @@ static char *path_of(const struct digest_cache *cache, const char *file_name)
 	return string_format("%s/cache/%s", cache->history->folder, file_name);
 }
 
-static bool read_whole(const char *path, struct buffer *bytes)
-{
-	SCOPED(disk_file_close) struct disk_file file = { 0 };
-
-	bytes->length = 0;
-	return disk_file_open(path, &file) &&
-	       disk_file_read(&file, 0, file.size, bytes).length == file.size;
-}
-
 static const struct stamp *old_stamp(const struct digest_cache *cache, uint32_t number)
 {
 	return (const struct stamp *)cache->old_stamps.items + number - 1;
@@ -72,7 +62,7 @@ struct digest_cache *digest_cache_create(const struct night_history *history,
 
 	/* A damaged stamp matches no file, or leads to a digest that has to be made. */
 	AUTO_FREE char *path = path_of(cache, STAMPS);
-	read_whole(path, &cache->old_stamps);
+	history_load(path, &cache->old_stamps);
 	for (uint32_t number = 1; number <= cache->old_stamps.length / sizeof(struct stamp);
 	     number++)
 		id_map_claim(&cache->stamp_numbers, old_stamp(cache, number)->file.low64)->id =
@@ -107,7 +97,7 @@ static struct error *hash_summary(struct digest_cache *cache, const char *path, 
 
 	if (number && XXH128_isEqual(old_stamp(cache, number)->file, stamp.file))
 		stamp.content = old_stamp(cache, number)->content;
-	else if (read_whole(path, &cache->bytes))
+	else if (history_load(path, &cache->bytes))
 		stamp.content = XXH3_128bits(cache->bytes.items, cache->bytes.length);
 	else
 		return error_format(ERROR_UNREADABLE, "%s", strerror(errno));
@@ -174,7 +164,7 @@ struct error *digest_cache_get(struct digest_cache *cache, size_t night, const s
 	struct error *err = find_path(cache, night, &path);
 
 	*ret = &cache->digest;
-	if (err || (read_whole(path, &cache->bytes) && open_digest(cache)))
+	if (err || (history_load(path, &cache->bytes) && open_digest(cache)))
 		return err;
 
 	err = history_read(&cache->history->nights.items[night], cache->workers, &summary)

@@ -92,6 +92,15 @@ struct error *history_write(const char *path, struct text bytes)
 	return replace_file(path, bytes, NULL);
 }
 
+bool history_load(const char *path, struct buffer *bytes)
+{
+	SCOPED(disk_file_close) struct disk_file file = { 0 };
+
+	bytes->length = 0;
+	return disk_file_open(path, &file) &&
+	       disk_file_read(&file, 0, file.size, bytes).length == file.size;
+}
+
 struct error *history_walk(const struct night_history *history, const char *part,
 			   void (*visit)(void *context, struct text name, const char *path),
 			   void *context)
@@ -247,11 +256,9 @@ static struct stored_night *add_night(struct night_history *history, const char 
 
 static bool file_holds(const char *path, struct text bytes)
 {
-	SCOPED(disk_file_close) struct disk_file file = { 0 };
 	AUTO_VECTOR struct buffer stored = { 0 };
 
-	return disk_file_open(path, &file) && file.size == bytes.length &&
-	       text_equal(disk_file_read(&file, 0, file.size, &stored), bytes);
+	return history_load(path, &stored) && text_equal(buffer_text(&stored), bytes);
 }
 
 struct error *history_store(struct night_history *history, const char *name, const char *revision,

@@ -59,6 +59,9 @@ MUST_CHECK struct error *history_read(const struct stored_night *night, unsigned
 /* Replaces a file with `bytes`. */
 MUST_CHECK struct error *history_write(const char *path, struct text bytes);
 
+/* Replaces `bytes` with a file's. Returns whether that was read whole. */
+bool history_load(const char *path, struct buffer *bytes);
+
 /* Calls `visit` with the name and path of each entry of a folder within the history. */
 MUST_CHECK struct error *
 history_walk(const struct night_history *history, const char *part,

@@ -1,7 +1,6 @@
 /* The file has a line `NAME=VALUE` for each option, with the value written as in a URL. */
 #include "pipeline/cli/last_options.h"
 
-#include "stages/base/disk_file.h"
 #include "stages/base/percent.h"
 
 static char *path_of(const struct night_history *history)
@@ -64,21 +63,18 @@ struct error *last_options_apply(const struct night_history *history, const stru
 				 struct settings *settings, struct interner *values)
 {
 	AUTO_FREE char *path = path_of(history);
-	SCOPED(disk_file_close) struct disk_file file = { 0 };
-	AUTO_VECTOR struct buffer bytes = { 0 };
+	AUTO_VECTOR struct buffer lines = { 0 };
 	AUTO_VECTOR spec_vector specs = { 0 };
 	struct error *err = NULL;
 
-	if (!disk_file_open(path, &file))
+	if (!history_load(path, &lines))
 		return NULL;
-
-	struct text lines = disk_file_read(&file, 0, file.size, &bytes);
 	options_collect(command->option_groups, &specs);
 	vector_for_each(spec, &specs) {
 		if (err || !decides_verdict((*spec)->name) || was_given(settings, (*spec)->name))
 			continue;
 
-		const char *value = decode_value(lines, (*spec)->name, values);
+		const char *value = decode_value(buffer_text(&lines), (*spec)->name, values);
 		err = value ? option_apply(*spec, settings, value) : NULL;
 	}
 	return error_prepend(err, "%s", path);

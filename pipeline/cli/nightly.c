@@ -218,7 +218,7 @@ static enum exit_status run_night(struct settings *settings, struct night_histor
 
 static enum exit_status only_accept(struct settings *settings, struct night_history *history)
 {
-	SCOPED(interner_deinit) struct interner values = { 0 };
+	SCOPED(interner_deinit) struct interner values = {};
 
 	interner_init(&values);
 
