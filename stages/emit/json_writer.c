@@ -1,5 +1,6 @@
 #include "stages/emit/json_writer.h"
 
+#include <math.h>
 #include <yajl/yajl_gen.h>
 
 #include "stages/base/utf8.h"
@@ -82,6 +83,16 @@ void json_put_decimal(struct json_writer *json, decimal value)
 	struct text digits = decimal_format(value, storage);
 
 	yajl_gen_number(json->generator, digits.bytes, digits.length);
+}
+
+void json_put_chance(struct json_writer *json, double chance)
+{
+	AUTO_FREE char *digits = string_format("%.3g", chance);
+
+	if (isfinite(chance))
+		yajl_gen_number(json->generator, digits, strlen(digits));
+	else
+		json_put_null(json);
 }
 
 void json_put_bool(struct json_writer *json, bool value)

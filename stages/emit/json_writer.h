@@ -24,3 +24,6 @@ void json_put_string(struct json_writer *json, const char *string);
 void json_put_decimal(struct json_writer *json, decimal value);
 void json_put_bool(struct json_writer *json, bool value);
 void json_put_null(struct json_writer *json);
+
+/* With three digits, however small it is. */
+void json_put_chance(struct json_writer *json, double chance);

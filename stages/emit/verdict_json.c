@@ -41,7 +41,8 @@ static void put_change(struct json_writer *json, const struct change *change)
 	json_member_number(json, "percent", (change->after - change->before) * to_percent);
 	json_member_number(json, "percent_low", change->low * to_percent);
 	json_member_number(json, "percent_high", change->high * to_percent);
-	json_member_number(json, "p", change->p);
+	json_put_string(json, "p");
+	json_put_chance(json, change->p);
 }
 
 static void put_total(struct json_writer *json, const struct total *total)

@@ -424,6 +424,11 @@ def test_names_stay_text_in_every_format(sides):
     assert failed.get("name") == f"{printable} (samples)"
 
 
+def test_a_small_chance_is_not_rounded_to_nothing(sides):
+    (finding,) = verdict_of("regressed", *sides(scaled("lex", 1.3)))["findings"]
+    assert 0 < finding["p"] < 1e-7
+
+
 def test_junit_is_not_green_when_the_runs_cannot_tell(sides):
     out = run("diff", "--format", "junit", *sides(PROGRAM, runs=2), status=4).out
     error = ElementTree.fromstring(out).find(".//error")
