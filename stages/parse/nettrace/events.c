@@ -56,7 +56,7 @@ static inline void take_packed(const struct trace *trace, struct cursor *block, 
 	event->payload = cursor_part(block, event->payload_size);
 }
 
-static void take_plain(const struct trace *trace, struct cursor *block, struct event *event)
+static inline void take_plain(const struct trace *trace, struct cursor *block, struct event *event)
 {
 	cursor_bytes(block, 4); /* its size, which the fields give too */
 	event->type = cursor_little_endian(block, 4) & INT32_MAX;
@@ -106,7 +106,7 @@ void trace_read_type_events(struct trace *trace, struct cursor *block)
 }
 
 /* The index in samples.threads. Only version 6 describes threads beforehand. */
-static uint32_t thread_of(struct trace *trace, struct event *event)
+static inline uint32_t thread_of(struct trace *trace, struct event *event)
 {
 	uint32_t id = id_map_find(&trace->thread_ids, event->thread);
 	if (likely(id))
@@ -177,47 +177,64 @@ static void read_code_event(struct trace *trace, struct dotnet_event type, struc
 		samples_unload(&trace->samples, vector_last(&trace->code.addresses.facts));
 }
 
-/* Returns whether it was a sample, which counts itself. */
-static bool read_payload(struct trace *trace, struct event *event, bool follows_loss)
+static void report(struct trace *trace, const char *fault, uint64_t offset)
 {
-	uint32_t id = id_map_find(&trace->type_ids, event->type);
-	if (unlikely(!id)) {
-		cursor_fail(&event->payload, "an event is of a type that was not defined");
-		return false;
-	}
-
-	const struct event_type *type = &trace->types.items[id - 1];
-	if (type->use == EVENT_SAMPLE) {
-		if (follows_loss)
-			samples_break_off(&trace->samples);
-		read_sample(trace, event);
-	} else if (type->use == EVENT_PROCESS_INFO) {
-		read_process_info(trace, &event->payload);
-	} else if (type->code.subject != DOTNET_NOTHING) {
-		read_code_event(trace, type->code, event);
-	}
-	return type->use == EVENT_SAMPLE;
+	sink_malformed(trace->sink, 0, "byte %" PRIu64 ": %s", offset, fault);
 }
 
-void trace_read_events(struct trace *trace, struct cursor *block)
+/* It takes copies, so that the caller's event can stay in registers. */
+static NOINLINE void read_other(struct trace *trace, const struct event_type *type, uint64_t thread,
+				uint64_t ticks, struct cursor payload)
+{
+	struct event event = { .thread = thread, .ticks = ticks, .payload = payload };
+
+	if (!type)
+		cursor_fail(&event.payload, "an event is of a type that was not defined");
+	else if (type->use == EVENT_PROCESS_INFO)
+		read_process_info(trace, &event.payload);
+	else if (type->code.subject != DOTNET_NOTHING)
+		read_code_event(trace, type->code, &event);
+
+	if (event.payload.fault)
+		report(trace, event.payload.fault, event.payload.fault_offset);
+	else
+		sink_filtered(trace->sink, 1);
+}
+
+static const struct event_type *type_of(const struct trace *trace, uint32_t number)
+{
+	uint32_t id = id_map_find(&trace->type_ids, number);
+
+	return id ? &trace->types.items[id - 1] : NULL;
+}
+
+FLATTEN void trace_read_events(struct trace *trace, struct cursor *block)
 {
 	bool is_packed = take_block_header(block);
-	uint32_t *latest = NULL;
+	struct cursor rest = *block;
+	const struct event_type *type = NULL;
+	uint32_t *latest = NULL, type_number = 0;
 	uint64_t writer = 0;
 
-	for (struct event event = { 0 }; take_event(trace, block, is_packed, &event);) {
+	for (struct event event = { 0 }; take_event(trace, &rest, is_packed, &event);) {
 		if (!latest || event.writer != writer)
 			latest = trace_sequence_number(trace, writer = event.writer);
+		if (!type || event.type != type_number)
+			type = type_of(trace, type_number = event.type);
 
 		bool follows_loss = *latest + 1 != event.sequence_number &&
 				    trace_skip_to(trace, latest, event.sequence_number - 1);
 		*latest = event.sequence_number;
 
-		bool is_sample = read_payload(trace, &event, follows_loss);
+		if (!type || type->use != EVENT_SAMPLE) {
+			read_other(trace, type, event.thread, event.ticks, event.payload);
+			continue;
+		}
+		if (unlikely(follows_loss))
+			samples_break_off(&trace->samples);
+		read_sample(trace, &event);
 		if (unlikely(event.payload.fault))
-			sink_malformed(trace->sink, 0, "byte %" PRIu64 ": %s",
-				       event.payload.fault_offset, event.payload.fault);
-		else if (!is_sample)
-			sink_filtered(trace->sink, 1);
+			report(trace, event.payload.fault, event.payload.fault_offset);
 	}
+	*block = rest;
 }

@@ -94,13 +94,11 @@ static uint64_t tally_key(const struct sampled_thread *thread, uint32_t thread_i
 	return pair_key(thread_index << 1 | thread->is_managed, thread->stack);
 }
 
-static void tally_latest(struct samples *samples, uint32_t thread_index, int64_t weight)
+/* Counted from 1. */
+static NOINLINE uint32_t find_tally(struct samples *samples, uint32_t thread_index,
+				    int64_t coarse_time)
 {
 	const struct sampled_thread *thread = &samples->threads.items[thread_index];
-	if (!thread->round)
-		return;
-
-	int64_t coarse_time = sink_coarse_time(samples->sink, thread->time);
 	struct id_map_slot *slot =
 		id_map_claim(&samples->latest_tallies, tally_key(thread, thread_index));
 
@@ -110,8 +108,22 @@ static void tally_latest(struct samples *samples, uint32_t thread_index, int64_t
 						   thread->time, coarse_time });
 		slot->id = samples->tallies.length;
 	}
+	return slot->id;
+}
+
+static inline void tally_latest(struct samples *samples, uint32_t thread_index, int64_t weight)
+{
+	struct sampled_thread *thread = &samples->threads.items[thread_index];
+	if (!thread->round)
+		return;
+
+	int64_t coarse_time = sink_coarse_time(samples->sink, thread->time);
+
+	if (!thread->tally ||
+	    !goes_on(samples, &samples->tallies.items[thread->tally - 1], coarse_time))
+		thread->tally = find_tally(samples, thread_index, coarse_time);
 	/* A clock that stands still or runs backwards is no measure. */
-	cost_add(&samples->tallies.items[slot->id - 1].cost,
+	cost_add(&samples->tallies.items[thread->tally - 1].cost,
 		 (struct cost){ 1, (weight > 0 ? weight : samples->interval) * DECIMAL_ONE });
 }
 
@@ -131,9 +143,13 @@ void samples_add(struct samples *samples, uint32_t thread_index, uint32_t stack,
 		     was_in_last_round ? time - thread->time : thread->round_length);
 
 	thread->round = samples->round;
+	thread->time = time;
+	/* Most threads wait in one place. */
+	if (thread->stack == stack && thread->is_managed == is_managed)
+		return;
 	thread->stack = stack;
 	thread->is_managed = is_managed;
-	thread->time = time;
+	thread->tally = 0;
 	id_map_prefetch(&samples->latest_tallies, tally_key(thread, thread_index));
 }
 

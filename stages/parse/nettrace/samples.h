@@ -22,6 +22,7 @@ struct sampled_thread {
 	bool is_managed;
 	int64_t time;
 	int64_t round_length; /* once that round has ended */
+	uint32_t tally;	      /* counted from 1, if the sample before it was alike; else 0 */
 };
 
 /* Zero it, and call samples_init(). */
