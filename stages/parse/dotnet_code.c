@@ -6,7 +6,8 @@
 struct dotnet_method {
 	uint64_t module_id;
 	int64_t time;
-	size_t strings; /* where its type, name and signature start */
+	size_t name; /* where TYPE.METHOD(PARAMETERS) starts in `strings`, as UTF-16 */
+	size_t name_length;
 	uint32_t tier;
 	uint32_t frame; /* 0 until it is asked for */
 };
@@ -62,9 +63,17 @@ static uint32_t tier_of(uint32_t flags)
 	return flags & IS_JITTED ? flags >> TIER_SHIFT & TIER_MASK : DOTNET_TIER_UNKNOWN;
 }
 
+/* A signature looks like `void  (int32)`. */
+static struct text parameters_of(struct text signature)
+{
+	while (signature.length && !text_starts_with(signature, TEXT("(\0")))
+		signature = text_after(signature, 2);
+	return signature;
+}
+
 static void add_method(struct dotnet_code *code, struct fact fact, struct cursor *payload)
 {
-	struct dotnet_method method = { .time = fact.time, .strings = code->strings.length };
+	struct dotnet_method method = { .time = fact.time, .name = code->strings.length };
 
 	cursor_bytes(payload, 8); /* the method's id */
 	method.module_id = cursor_little_endian(payload, 8);
@@ -73,13 +82,16 @@ static void add_method(struct dotnet_code *code, struct fact fact, struct cursor
 	cursor_bytes(payload, 4); /* its token */
 	method.tier = tier_of(cursor_little_endian(payload, 4));
 
-	const char *strings = payload->rest.bytes;
-	for (int i = 0; i < 3; i++)
-		cursor_utf16(payload);
+	struct text type = cursor_utf16(payload), name = cursor_utf16(payload);
+	struct text signature = cursor_utf16(payload);
 	if (payload->fault)
 		return;
 
-	buffer_append(&code->strings, text_between(strings, payload->rest.bytes));
+	buffer_append(&code->strings, type);
+	buffer_append(&code->strings, TEXT(".\0"));
+	buffer_append(&code->strings, name);
+	buffer_append(&code->strings, parameters_of(signature));
+	method.name_length = code->strings.length - method.name;
 	vector_push(&code->methods, method);
 	fact.value = code->methods.length;
 	history_add(&code->addresses, fact);
@@ -124,29 +136,14 @@ void dotnet_code_seal(struct dotnet_code *code)
 	history_seal(&code->modules);
 }
 
-/* TYPE.METHOD(PARAMETERS), where a signature looks like `void  (int32)`. */
-static void spell_method(struct text strings, struct buffer *name)
-{
-	struct cursor cursor = cursor_over(strings, 0);
-	AUTO_VECTOR struct buffer signature = { 0 };
-
-	utf16_append_as_utf8(name, cursor_utf16(&cursor));
-	buffer_append(name, TEXT("."));
-	utf16_append_as_utf8(name, cursor_utf16(&cursor));
-	utf16_append_as_utf8(&signature, cursor_utf16(&cursor));
-
-	const char *parameters = text_find_byte(buffer_text(&signature), '(');
-	if (parameters)
-		buffer_append(name, text_between(parameters, text_end(buffer_text(&signature))));
-}
-
 static NOINLINE uint32_t name_method(struct dotnet_code *code, struct sink *sink, uint32_t pid,
 				     const struct dotnet_method *method)
 {
 	AUTO_VECTOR struct buffer name = { 0 };
 	uint32_t module = history_find(&code->modules, pid, method->module_id, method->time);
 
-	spell_method(text_after(buffer_text(&code->strings), method->strings), &name);
+	utf16_append_as_utf8(
+		&name, (struct text){ code->strings.items + method->name, method->name_length });
 	return dotnet_frame(sink, catalog_name(sink_catalog(sink), module), buffer_text(&name),
 			    method->tier);
 }

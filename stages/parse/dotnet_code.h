@@ -21,7 +21,7 @@ struct dotnet_event {
 
 struct dotnet_code {
 	VECTOR(struct dotnet_method) methods;
-	struct buffer strings;	  /* of the methods, as recorded: few are ever asked for */
+	struct buffer strings;	  /* of the methods, in UTF-16: few are ever asked for */
 	struct history addresses; /* by pid; the values count `methods` from 1 */
 	struct history modules;	  /* by pid, from module ids to catalog names */
 };

@@ -1,5 +1,7 @@
 #include "stages/parse/time_queue.h"
 
+#include "stages/base/sort.h"
+
 enum { PAGE_SIZE = 16 * KIB };
 
 struct time_queue_run {
@@ -18,6 +20,7 @@ void time_queue_deinit(struct time_queue *queue)
 	vector_deinit(&queue->runs);
 	vector_deinit(&queue->spilled);
 	vector_deinit(&queue->heap);
+	free(queue->starts);
 }
 
 static inline char *put_varint(char *at, uint64_t value)
@@ -42,7 +45,7 @@ static inline uint64_t take_varint(const char **at)
 	}
 }
 
-static void append(struct time_queue *queue, const struct moment *moment)
+static inline void append(struct time_queue *queue, const struct moment *moment)
 {
 	enum { LONGEST_VARINT = 10 };
 	struct buffer *packed = &queue->packed;
@@ -85,7 +88,8 @@ static NOINLINE void spill_page(struct time_queue *queue, struct spill *spill)
 	spill->error = spill->error ?: disk_file_append(&spill->file, buffer_text(&merged.packed));
 }
 
-void time_queue_add(struct time_queue *queue, struct spill *spill, const struct moment *moment)
+FLATTEN void time_queue_add(struct time_queue *queue, struct spill *spill,
+			    const struct moment *moment)
 {
 	size_t before = bytes_held(queue);
 
@@ -95,19 +99,42 @@ void time_queue_add(struct time_queue *queue, struct spill *spill, const struct 
 		spill_page(queue, spill);
 }
 
+static uint64_t key_of(int64_t time)
+{
+	return (uint64_t)time + INT64_MAX;
+}
+
+static inline bool is_run_due(const struct time_queue *queue)
+{
+	return queue->begun < queue->runs.length &&
+	       (!queue->heap.length ||
+		queue->starts[queue->begun].key <= key_of(queue->heap.items[0].time));
+}
+
+static NOINLINE void begin_runs(struct time_queue *queue)
+{
+	while (is_run_due(queue)) {
+		size_t run = queue->starts[queue->begun++].payload;
+
+		time_heap_add(&queue->heap,
+			      (struct timed_source){ queue->runs.items[run].first.time, run });
+	}
+}
+
 static NOINLINE void start_reading(struct time_queue *queue)
 {
-	queue->is_being_read = true;
 	vector_move_all(&queue->spilled, &queue->runs);
 	vector_move_all(&queue->runs, &queue->spilled);
+	queue->starts = NEW_ARRAY(struct keyed, queue->runs.length + 1);
 	for (size_t i = 0; i < queue->runs.length; i++)
-		time_heap_add(&queue->heap,
-			      (struct timed_source){ queue->runs.items[i].first.time, i });
+		queue->starts[i] = (struct keyed){ key_of(queue->runs.items[i].first.time), i };
+	sort_by_key(queue->starts, queue->runs.length);
+	begin_runs(queue);
 }
 
 const struct moment *time_queue_peek(struct time_queue *queue)
 {
-	if (unlikely(!queue->is_being_read))
+	if (unlikely(!queue->starts))
 		start_reading(queue);
 	return queue->heap.length ? &queue->runs.items[queue->heap.items[0].source].first : NULL;
 }
@@ -146,4 +173,6 @@ void time_queue_advance(struct time_queue *queue, struct spill *spill)
 		run->page = NULL;
 	}
 	time_heap_advance(&queue->heap, has_more, run->first.time);
+	if (is_run_due(queue))
+		begin_runs(queue);
 }

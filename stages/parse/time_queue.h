@@ -3,7 +3,7 @@
  *
  * Each CPU fills buffers of its own, and a quiet one's may come last, so no event is known to be
  * the earliest before the file has ended. Until then a record is kept in a few bytes, as its
- * difference from the one before. Nothing is sorted: the runs that arrive in order are merged.
+ * difference from the one before. The runs that arrive in order are merged.
  * Once a recording has used its allowance of memory, records go to a temporary file in pages.
  *
  * A zeroed queue is empty. Add all records first.
@@ -36,9 +36,12 @@ struct time_queue {
 	struct buffer packed;
 	run_list runs;
 	run_list spilled; /* a page each; they arrived before `runs`, and join them for reading */
-	time_heap heap;	  /* of the runs, while reading */
 	struct moment latest;
-	bool is_being_read;
+
+	/* While reading. The heap has only the runs that have begun, so that it is shallow. */
+	struct keyed *starts; /* of the runs, by time */
+	size_t begun;
+	time_heap heap;
 };
 
 void time_queue_deinit(struct time_queue *queue);

@@ -14,9 +14,9 @@ enum {
 
 enum { ALIGNMENT = 8 };
 
-static void take_kernel_header(struct event *event, uint64_t start, uint8_t kind)
+static void take_kernel_header(struct event *event, struct cursor *rest, uint64_t start,
+			       uint8_t kind)
 {
-	struct cursor *rest = &event->payload;
 	bool has_thread = kind < PERFINFO_32, has_times = kind < COMPACT_32;
 	size_t extra_words = (start >> 15 & 1) + (start >> 8 & 7); /* counters, and the like */
 
@@ -28,10 +28,8 @@ static void take_kernel_header(struct event *event, uint64_t start, uint8_t kind
 	cursor_bytes(rest, 8 * (has_times + extra_words));
 }
 
-static void take_manifest_header(struct event *event, uint64_t start)
+static void take_manifest_header(struct event *event, struct cursor *rest, uint64_t start)
 {
-	struct cursor *rest = &event->payload;
-
 	event->source = FROM_MANIFEST;
 	cursor_bytes(rest, 12);
 	event->pid = cursor_little_endian(rest, 4);
@@ -49,7 +47,7 @@ static void take_manifest_header(struct event *event, uint64_t start)
 	}
 }
 
-bool event_take(struct cursor *buffer, struct event *ret)
+FLATTEN bool event_take(struct cursor *buffer, struct event *ret)
 {
 	struct cursor ahead = *buffer;
 	if (!ahead.rest.length || text_starts_with(ahead.rest, TEXT("\xff\xff\xff\xff")))
@@ -65,14 +63,16 @@ bool event_take(struct cursor *buffer, struct event *ret)
 		cursor_fail(buffer, "an event has an impossible size");
 		return false;
 	}
-	ret->payload = cursor_part(buffer, size);
+
+	struct cursor payload = cursor_part(buffer, size);
 	cursor_bytes(buffer, MIN(-size % ALIGNMENT, buffer->rest.length));
 
 	ret->source = FROM_ELSEWHERE;
 	ret->pointer_size = kind == SYSTEM_64 || kind == COMPACT_64 || kind == PERFINFO_64 ? 8 : 4;
 	if (is_kernel)
-		take_kernel_header(ret, start, kind);
+		take_kernel_header(ret, &payload, start, kind);
 	else if (kind == MANIFEST_32 || kind == MANIFEST_64)
-		take_manifest_header(ret, start);
+		take_manifest_header(ret, &payload, start);
+	ret->payload = payload;
 	return true;
 }

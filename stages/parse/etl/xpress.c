@@ -47,6 +47,9 @@ static inline bool copy_match(struct decoder *decoder)
 	if (distance >= CHUNK) {
 		for (; to < decoder->at; to += CHUNK)
 			memcpy(to, to - distance, CHUNK);
+	} else if (distance >= sizeof(uint64_t)) {
+		for (; to < decoder->at; to += sizeof(uint64_t))
+			memcpy(to, to - distance, sizeof(uint64_t));
 	} else {
 		/* The source overlaps the target, and so repeats. */
 		for (; to < decoder->at; to++)
