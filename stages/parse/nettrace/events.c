@@ -184,9 +184,11 @@ static void report(struct trace *trace, const char *fault, uint64_t offset)
 
 /* It takes copies, so that the caller's event can stay in registers. */
 static NOINLINE void read_other(struct trace *trace, const struct event_type *type, uint64_t thread,
-				uint64_t ticks, struct cursor payload)
+				uint64_t ticks, struct text payload, uint64_t offset)
 {
-	struct event event = { .thread = thread, .ticks = ticks, .payload = payload };
+	struct event event = { .thread = thread,
+			       .ticks = ticks,
+			       .payload = cursor_over(payload, offset) };
 
 	if (!type)
 		cursor_fail(&event.payload, "an event is of a type that was not defined");
@@ -227,7 +229,8 @@ FLATTEN void trace_read_events(struct trace *trace, struct cursor *block)
 		*latest = event.sequence_number;
 
 		if (!type || type->use != EVENT_SAMPLE) {
-			read_other(trace, type, event.thread, event.ticks, event.payload);
+			read_other(trace, type, event.thread, event.ticks, event.payload.rest,
+				   cursor_offset(&event.payload));
 			continue;
 		}
 		if (unlikely(follows_loss))

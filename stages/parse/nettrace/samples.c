@@ -94,11 +94,17 @@ static uint64_t tally_key(const struct sampled_thread *thread, uint32_t thread_i
 	return pair_key(thread_index << 1 | thread->is_managed, thread->stack);
 }
 
-/* Counted from 1. */
-static NOINLINE uint32_t find_tally(struct samples *samples, uint32_t thread_index,
-				    int64_t coarse_time)
+static void settle(struct samples *samples, struct sampled_thread *thread)
 {
-	const struct sampled_thread *thread = &samples->threads.items[thread_index];
+	if (thread->tally)
+		cost_add(&samples->tallies.items[thread->tally - 1].cost, thread->owed);
+	thread->owed = (struct cost){ 0 };
+}
+
+static NOINLINE void change_tally(struct samples *samples, uint32_t thread_index,
+				  int64_t coarse_time)
+{
+	struct sampled_thread *thread = &samples->threads.items[thread_index];
 	struct id_map_slot *slot =
 		id_map_claim(&samples->latest_tallies, tally_key(thread, thread_index));
 
@@ -108,7 +114,9 @@ static NOINLINE uint32_t find_tally(struct samples *samples, uint32_t thread_ind
 						   thread->time, coarse_time });
 		slot->id = samples->tallies.length;
 	}
-	return slot->id;
+	settle(samples, thread);
+	thread->tally = slot->id;
+	__builtin_prefetch(&samples->tallies.items[slot->id - 1].cost, 1);
 }
 
 static inline void tally_latest(struct samples *samples, uint32_t thread_index, int64_t weight)
@@ -119,11 +127,11 @@ static inline void tally_latest(struct samples *samples, uint32_t thread_index, 
 
 	int64_t coarse_time = sink_coarse_time(samples->sink, thread->time);
 
-	if (!thread->tally ||
+	if (!thread->is_like_previous ||
 	    !goes_on(samples, &samples->tallies.items[thread->tally - 1], coarse_time))
-		thread->tally = find_tally(samples, thread_index, coarse_time);
+		change_tally(samples, thread_index, coarse_time);
 	/* A clock that stands still or runs backwards is no measure. */
-	cost_add(&samples->tallies.items[thread->tally - 1].cost,
+	cost_add(&thread->owed,
 		 (struct cost){ 1, (weight > 0 ? weight : samples->interval) * DECIMAL_ONE });
 }
 
@@ -145,11 +153,12 @@ void samples_add(struct samples *samples, uint32_t thread_index, uint32_t stack,
 	thread->round = samples->round;
 	thread->time = time;
 	/* Most threads wait in one place. */
-	if (thread->stack == stack && thread->is_managed == is_managed)
+	thread->is_like_previous =
+		thread->tally && thread->stack == stack && thread->is_managed == is_managed;
+	if (thread->is_like_previous)
 		return;
 	thread->stack = stack;
 	thread->is_managed = is_managed;
-	thread->tally = 0;
 	id_map_prefetch(&samples->latest_tallies, tally_key(thread, thread_index));
 }
 
@@ -177,8 +186,10 @@ void samples_finish(struct samples *samples, struct dotnet_code *code, uint32_t 
 	AUTO_VECTOR id_vector frames = { 0 };
 
 	samples_break_off(samples);
-	for (uint32_t i = 0; i < samples->threads.length; i++)
+	for (uint32_t i = 0; i < samples->threads.length; i++) {
 		tally_latest(samples, i, samples->threads.items[i].round_length);
+		settle(samples, &samples->threads.items[i]);
+	}
 
 	vector_for_each(tally, &samples->tallies) {
 		const struct sampled_thread *thread = &samples->threads.items[tally->thread];

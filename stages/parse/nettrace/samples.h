@@ -22,7 +22,11 @@ struct sampled_thread {
 	bool is_managed;
 	int64_t time;
 	int64_t round_length; /* once that round has ended */
-	uint32_t tally;	      /* counted from 1, if the sample before it was alike; else 0 */
+	bool is_like_previous;
+
+	/* What its earlier samples still owe to their tally, which is being fetched meanwhile. */
+	uint32_t tally; /* counted from 1 */
+	struct cost owed;
 };
 
 /* Zero it, and call samples_init(). */
