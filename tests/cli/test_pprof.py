@@ -155,21 +155,6 @@ def test_delays_are_blocked_time_and_locks_differ_from_channels():
     assert metrics(profile) == {"time/ns": (3, 0)}
 
 
-@pytest.mark.parametrize(
-    "release", ["sync.(*Mutex).Unlock", "sync.(*RWMutex).RUnlock", "runtime.unlock"]
-)
-def test_go_block_and_mutex_profiles_do_not_count_a_wait_twice(tmp_path, release):
-    for name, stack in ("block", "waiter sync.(*Mutex).Lock"), ("mutex", f"holder {release}"):
-        profile = Profile(["contentions/count", "delay/nanoseconds"]).add(stack, 2, 50)
-        write(tmp_path / f"{name}.pprof", profile.bytes())
-    rows = table("info", tmp_path)["metrics"]
-    assert {row["name"]: (row["count"], row["running"], row["blocked"]) for row in rows} == {
-        "time": (2, 0, 50),
-        "mutex_delay": (2, 50, 0),
-    }
-    assert folded(tmp_path / "mutex.pprof") == {f"holder;{release}": "50"}
-
-
 def test_labels_name_the_thread():
     profile = Profile(CPU).add("f", 1, 1, thread_name="a", thread_id=7, pid="3", bytes=16)
     profile.add("f", 1, 2, comm="b", tid="8").add("f", 1, 4)

@@ -92,32 +92,14 @@ static struct column column_of(struct value_type type, struct sink *sink)
 	return column;
 }
 
-/* Go's mutex profile differs from its block profile only in that its stacks end in a release. */
-static bool is_of_lock_holders(const struct profile *profile)
-{
-	static const char *const releases[] = { "sync.(*Mutex).Unlock", "sync.(*RWMutex).Unlock",
-						"sync.(*RWMutex).RUnlock", "runtime.unlock",
-						"runtime._LostContendedRuntimeLock" };
-
-	vector_for_each(string, &profile->strings)
-		if (text_is_among(*string, releases))
-			return true;
-	return false;
-}
-
-/* The rest of the profile says what was sampled where the type of the values does not. */
-static struct column column_in_profile(const struct profile *profile, struct value_type type,
-				       struct value_type period, struct sink *sink)
+/* The type of the period says what was sampled where that of the values does not. */
+static struct column column_with_period(const struct profile *profile, struct value_type type,
+					struct value_type period, struct sink *sink)
 {
 	int64_t ns;
 
 	if (text_is(type.name, "time") && text_starts_with(period.name, TEXT("wall")))
 		type.name = TEXT("wall");
-	/* The holder did not wait, and the block profile has the same delays under those who did.
-	 */
-	if (text_is(type.name, "delay") && profile->sample_types.length <= 2 &&
-	    is_of_lock_holders(profile))
-		type.name = TEXT("mutex_delay");
 	if (profile->sample_types.length > 1 || !counts_samples(type) || profile->period <= 0 ||
 	    __builtin_mul_overflow(profile->period, nanoseconds_in(period.unit), &ns) || !ns)
 		return column_of(type, sink);
@@ -164,7 +146,7 @@ struct error *columns_choose(struct profile *profile, struct sink *sink, column_
 	for (size_t first = 0, last; first < count; first = last + 1) {
 		last = first + (first + 1 < count && is_count_of(types[first], types[first + 1]));
 
-		struct column column = column_in_profile(profile, types[last], period, sink);
+		struct column column = column_with_period(profile, types[last], period, sink);
 		column.count_at = first;
 		column.weight_at = last;
 		column.has_count |= first < last;
