@@ -42,6 +42,18 @@ static void cutoff_trim(struct cutoff *cutoff)
 	cutoff->is_full = true;
 }
 
+void cutoff_expect(struct cutoff *cutoff, const struct census *census)
+{
+	size_t larger = 0;
+
+	for (size_t bits = ARRAY_LENGTH(census->keys);
+	     --bits && cutoff->room && !cutoff->is_full;) {
+		larger += census->keys[bits];
+		cutoff->is_full = larger >= cutoff->room;
+		cutoff->last = (struct rank_key){ (decimal)1 << (bits - 1), UINT32_MAX };
+	}
+}
+
 void cutoff_offer(struct cutoff *cutoff, struct rank_key key)
 {
 	if (cutoff_judge(cutoff, key) != KEEP_YES)

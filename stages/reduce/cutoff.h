@@ -22,7 +22,7 @@ struct cutoff {
 	size_t room;
 	key_vector best;      /* trimmed to `room` when there are twice as many */
 	bool is_full;	      /* and then: */
-	struct rank_key last; /* the worst that had room at the last trimming */
+	struct rank_key last; /* none that is worse has room */
 	size_t room_for_ties;
 };
 
@@ -40,6 +40,23 @@ static inline enum keep cutoff_judge(const struct cutoff *cutoff, struct rank_ke
 	int order = rank_keys_compare(key, cutoff->last);
 	return order < 0 ? KEEP_YES : order > 0 ? KEEP_NO : KEEP_IF_ROOM;
 }
+
+/* How many keys there will be, by the number of bits in their values. A zeroed one is empty. */
+struct census {
+	uint32_t keys[128];
+};
+
+static inline void census_add(struct census *census, decimal value, uint32_t keys)
+{
+	uint64_t high = (uint64_t)(value >> 64), low = (uint64_t)value;
+
+	census->keys[high  ? 128 - __builtin_clzll(high)
+		     : low ? 64 - __builtin_clzll(low)
+			   : 0] += keys;
+}
+
+/* May come before the first offer, so that keys far too small are refused from the start. */
+void cutoff_expect(struct cutoff *cutoff, const struct census *census);
 
 void cutoff_offer(struct cutoff *cutoff, struct rank_key key);
 

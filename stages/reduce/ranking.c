@@ -57,19 +57,51 @@ static void add_buckets(struct ranking *ranking, const struct reduce_job *job)
 	}
 }
 
+static decimal value_of(const struct chain *chain, int criterion)
+{
+	return criterion == BY_WEIGHT ? chain->magnitude.weight : chain->runnable;
+}
+
 static struct rank_key key_of(const struct ranking *ranking, const struct candidate *candidate,
 			      int criterion)
 {
-	const struct chain *chain = &ranking->chains.items[candidate->chain];
-
-	return (struct rank_key){ criterion == BY_WEIGHT ? chain->magnitude.weight
-							 : chain->runnable,
+	return (struct rank_key){ value_of(&ranking->chains.items[candidate->chain], criterion),
 				  candidate->level };
 }
 
 static struct cutoff *cutoffs_of(const struct ranking *ranking, const struct candidate *candidate)
 {
 	return ranking->budgets.items[ranking->buckets.items[candidate->bucket].budget].cutoffs;
+}
+
+static bool is_pruned(const struct ranking *ranking, const struct reduce_job *job, uint32_t node)
+{
+	return ranking->frames[forest_node(job->forest, node)->frame].kind == FRAME_PRUNED;
+}
+
+/* Counting the nodes by size is far cheaper than making candidates of those that are too small. */
+static void take_census(struct ranking *ranking, const struct reduce_job *job)
+{
+	AUTO_FREE struct census *censuses =
+		NEW_ARRAY(struct census, CRITERIA * ranking->budgets.length);
+	AUTO_FREE uint32_t *budgets = NEW_ARRAY(uint32_t, ranking->chains.length);
+
+	vector_for_each(bucket, &ranking->buckets)
+		budgets[bucket->chain] = bucket->budget;
+	for (uint32_t i = 1; i < ranking->chains.length; i++) {
+		const struct chain *chain = &ranking->chains.items[i];
+		if (!chain->parent || cost_is_zero(chain->magnitude))
+			continue;
+
+		uint32_t nodes =
+			chain->last - chain_first(chain) + !is_pruned(ranking, job, chain->last);
+		budgets[i] = budgets[chain->parent];
+		for (int j = 0; j < CRITERIA; j++)
+			census_add(&censuses[CRITERIA * budgets[i] + j], value_of(chain, j), nodes);
+	}
+	for (size_t i = 0; i < CRITERIA * ranking->budgets.length; i++)
+		cutoff_expect(&ranking->budgets.items[i / CRITERIA].cutoffs[i % CRITERIA],
+			      &censuses[i]);
 }
 
 static bool may_stay(const struct ranking *ranking, const struct reduce_job *job,
@@ -82,8 +114,7 @@ static bool may_stay(const struct ranking *ranking, const struct reduce_job *job
 	bool has_room = !job->limits.max_nodes;
 	for (int i = 0; i < CRITERIA; i++)
 		has_room |= cutoff_judge(&cutoffs[i], key_of(ranking, candidate, i)) != KEEP_NO;
-	return has_room && ranking->frames[forest_node(job->forest, candidate->node)->frame].kind !=
-				   FRAME_PRUNED;
+	return has_room && !is_pruned(ranking, job, candidate->node);
 }
 
 /* Adds as many of a chain's nodes as may stay, below the candidate `parent`. */
@@ -158,6 +189,9 @@ void ranking_init(struct ranking *ranking, const struct reduce_job *job, const s
 	ranking->chains = chains_find(job, ranking->states);
 	ranking->reaches = NEW_ARRAY(struct reach, ranking->chains.length);
 	add_buckets(ranking, job);
+	if (job->limits.max_nodes && !job->limits.max_depth &&
+	    shared_array_length(&job->forest->nodes) > job->limits.max_nodes)
+		take_census(ranking, job);
 	find_candidates(ranking, job);
 	if (job->limits.max_nodes)
 		apply_budgets(ranking);
