@@ -89,8 +89,10 @@ static void carry_all_up(struct tabulator *tabulator)
 /* The wait or pruned frame that the entry's stack ends in, or 0. */
 static uint32_t state_leaf(const struct tabulator *tabulator, const struct tally_entry *entry)
 {
-	const struct forest_node *node = forest_node(tabulator->forest, entry->node);
+	if (!tabulator->catalog->has_state_frames)
+		return 0;
 
+	const struct forest_node *node = forest_node(tabulator->forest, entry->node);
 	if (!node->parent)
 		return 0;
 

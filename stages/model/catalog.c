@@ -54,6 +54,8 @@ uint32_t catalog_add_frame(struct catalog *catalog, struct frame frame)
 	struct text name = utf8_repair(frame.name, &repaired);
 	struct frame_header header = { (uint32_t)name.length, frame.kind, frame.state };
 
+	if (frame.kind != FRAME_FUNCTION && !catalog->has_state_frames)
+		catalog->has_state_frames = true;
 	vector_reserve(&key, sizeof(header) + name.length + frame.module.length);
 	buffer_append(&key, (struct text){ (const char *)&header, sizeof(header) });
 	buffer_append(&key, name);

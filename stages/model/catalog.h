@@ -17,6 +17,7 @@ struct catalog {
 	struct interner frames;
 	struct interner metrics;
 	struct interner label_lists;
+	_Atomic bool has_state_frames; /* any that is not a FRAME_FUNCTION */
 };
 
 struct catalog *catalog_create(void);
