@@ -1,9 +1,10 @@
 /*
- * The byte loops of the text readers. Each has a plain version, which is the test oracle, and an
- * AVX2 version, chosen at run time. Neither reads outside the bytes that it is given.
+ * The byte loops of the text readers. Each has a plain version, which is the test oracle, and
+ * wider ones, chosen at run time. None reads outside the bytes that it is given.
  */
 #pragma once
 
+#include "stages/base/hash.h"
 #include "stages/base/text.h"
 #include "stages/base/vector.h"
 
@@ -17,11 +18,12 @@ struct scanner {
 	/* How many bytes are equal from `a` and `b` on, up to `limit`. */
 	size_t (*common_prefix)(const char *a, const char *b, size_t limit);
 
-	/* How many bytes are equal before `a_end` and `b_end`, up to `limit`. */
-	size_t (*common_suffix)(const char *a_end, const char *b_end, size_t limit);
+	/* XXH3, for text of hundreds of bytes. Shorter text is better hashed inline. */
+	XXH128_hash_t (*hash)(struct text text);
 };
 
-extern const struct scanner scanner_plain;
+/* From the plain one to the widest. */
+extern const struct scanner scanners[];
 
-/* The fastest that this CPU can run. */
+/* The last that this CPU can run. */
 const struct scanner *scanner_best(void);

@@ -141,15 +141,19 @@ void block_cutter_load(const struct block_cutter *cutter, struct buffer *storage
 	if (!cutter->file_end)
 		return;
 
-	/* The byte before a later block says whether a line starts with it. */
-	size_t lead = block->index ? 1 : 0, size = lead + cutter->block_size;
+	/*
+	 * The byte before a later block says whether a line starts with it. More are read, since
+	 * the kernel copies faster from the start of a cache line.
+	 */
+	size_t lead = block->index ? MIN(cutter->block_size, (size_t)CACHE_LINE) : 0;
+	size_t size = lead + cutter->block_size;
 	struct window window = { cutter, storage,
 				 cutter->start + block->index * cutter->block_size - lead };
 
 	window_extend(&window, size + OVERLAP);
 	file_report_progress(cutter->stream, MIN(storage->length, cutter->block_size));
 
-	size_t start = lead ? find_record(&window, 0, size) : 0;
+	size_t start = lead ? find_record(&window, lead - 1, size) : 0;
 	if (start != SIZE_MAX)
 		finish_block(&window, start, size - 1, block);
 	block->error = window.error;

@@ -2,7 +2,7 @@
 
 #define UNKNOWN TEXT("[unknown]")
 
-static struct text without_offset(struct text name)
+struct text without_offset(struct text name)
 {
 	struct text rest = name;
 

@@ -17,6 +17,12 @@ struct perf_naming {
 	bool has_switches; /* for the reader to set */
 };
 
+static inline bool perf_namings_equal(struct perf_naming a, struct perf_naming b)
+{
+	return a.clock == b.clock && a.clocks_overlap == b.clocks_overlap &&
+	       a.others_overlap == b.others_overlap && a.has_switches == b.has_switches;
+}
+
 /* An event's name without modifiers, sampling terms and hybrid-core prefix. May use `scratch`. */
 struct text perf_event_name(struct text event, struct buffer *scratch);
 

@@ -2,9 +2,10 @@
 
 import gzip
 import random
+from collections import Counter
 
 import pytest
-from harness import document, folded, reports, run, table
+from harness import document, folded, report_on, reports, run, table
 
 STACK = "\t          401b97 leaf+0x1f (/bin/app)\n\t          401b00 main+0x2 (/bin/app)\n"
 
@@ -301,3 +302,35 @@ def test_off_cpu_samples_are_blocked_time():
     header = "app 7 18446744069.414584: 5000 offcpu-time: \n"
     text = f"{header}\t          401230 wait (/opt/app)\n\n".encode()
     assert folded("--state", "blocked", "-", stdin=text) == {"app;wait;[blocked: unknown]": "5000"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_deep_stacks_that_share_callers_keep_their_own_frames_and_stray_lines(seed):
+    rng = random.Random(seed)
+    others = ["  app.c:7\n", "\t???\n"]
+    callers = [[rng.randrange(9) for _ in range(40)] for _ in range(3)]
+    for each in callers[1:]:
+        each[rng.randrange(40)] = rng.choice(others)
+    text, expected, strays = "", Counter(), 0
+    for _ in range(600):
+        stack = rng.choice(callers)[: rng.randrange(41)] + [rng.randrange(9)]
+        lines = [f"\t{n:16x} f{n}+0x{n} (/app)\n" if n not in others else n for n in stack]
+        text += "app 1 1.0: 1 cycles:\n" + "".join(lines[::-1]) + "\n"
+        expected[";".join(["app", *(f"f{n}" for n in stack if n not in others)])] += 1
+        strays += stack.count(others[1])
+
+    assert stacks(text, status=(0, 3)) == {stack: str(count) for stack, count in expected.items()}
+    assert report_on(text.encode(), status=(0, 3))["malformed"] == strays
+
+
+def test_periods_and_times_of_any_width_are_read_anew_in_each_header():
+    rng = random.Random(1)
+    text, expected = "a 1 0.0: 1 cycles:\n\n", Counter({0: 1})
+    for _ in range(400):
+        seconds, period = (rng.randrange(10 ** rng.randint(1, digits)) for digits in (9, 12))
+        fraction = rng.choice(("5", "000001", "99999999", "123456789"))
+        text += f"a 1 {seconds:5}.{fraction}: {period:10} cycles: \n\n"
+        expected[seconds] += period
+
+    rows = table("info --show buckets", "--by", "time=1s", "-", stdin=text.encode())
+    assert sorted(row["running"] for row in rows) == sorted(expected.values())

@@ -1,11 +1,9 @@
 #include "stages/parse/perf_script/headers.h"
 
-#include "stages/base/hash.h"
-
-/* Short texts are compared in place, 16 bytes at a time, since a call to memcmp() costs more. */
+/* Short texts are compared in place, a word at a time, since a call to memcmp() costs more. */
 static inline bool is_known(const struct known_text *known, struct text text)
 {
-	enum { STEP = 16 };
+	enum { STEP = 8 };
 
 	if (text.length != known->length)
 		return false;
@@ -26,7 +24,8 @@ static void make_known(struct known_text *known, struct text text)
 		memcpy(known->bytes, text.bytes, known->length);
 }
 
-static void set_thread(struct known_thread *known, struct perf_thread thread, struct sink *sink)
+static NOINLINE void set_thread(struct known_thread *known, struct perf_thread thread,
+				struct sink *sink)
 {
 	*known = (struct known_thread){ .comm = catalog_add_name(sink_catalog(sink), thread.comm),
 					.has_real_comm = !text_starts_with(thread.comm, TEXT(":")),
@@ -35,85 +34,100 @@ static void set_thread(struct known_thread *known, struct perf_thread thread, st
 					.tid = thread.tid };
 }
 
-static const struct known_thread *thread_of(struct header_cache *cache, struct text text,
-					    struct sink *sink)
+static inline const struct known_thread *thread_of(struct header_cache *cache, struct text text,
+						   struct sink *sink)
 {
-	struct known_thread *known = &cache->threads[XXH3_64bits(text.bytes, text.length) %
-						     ARRAY_LENGTH(cache->threads)];
+	XXH128_hash_t key = XXH3_128bits(text.bytes, text.length);
+	struct known_thread *known = &cache->threads[key.low64 % ARRAY_LENGTH(cache->threads)];
 
-	if (unlikely(!is_known(&known->text, text))) {
+	if (unlikely(!XXH128_isEqual(known->key, key))) {
 		set_thread(known, perf_parse_thread(text), sink);
-		make_known(&known->text, text);
+		known->key = key;
 	}
 	return known;
 }
 
-static uint8_t choices_of(const struct perf_dialect *dialect)
+void header_cache_use(struct header_cache *cache, struct perf_naming naming)
 {
-	return 1 | dialect->naming.clocks_overlap << 1 | dialect->naming.others_overlap << 2 |
-	       dialect->naming.has_switches << 3 | dialect->naming.clock << 4;
+	if (perf_namings_equal(cache->naming, naming))
+		return;
+	cache->naming = naming;
+	memset(cache->events, 0, sizeof(cache->events));
+	memset(cache->leads, 0, sizeof(cache->leads));
 }
 
-static NOINLINE void set_event(struct known_event *known, const struct perf_dialect *dialect,
+static NOINLINE void set_event(struct known_event *known, struct perf_naming naming,
 			       struct text printed, struct sink *sink)
 {
 	AUTO_VECTOR struct buffer scratch = { 0 };
 	struct text name = printed.length ? perf_event_name(printed, &scratch) : TEXT("unnamed");
 
 	*known = (struct known_event){
-		.with_period = perf_event_metric(sink, name, printed, true, dialect->naming),
-		.without_period = perf_event_metric(sink, name, printed, false, dialect->naming),
-		.wait_frame = perf_event_wait(sink, name, dialect->naming),
+		.with_period = perf_event_metric(sink, name, printed, true, naming),
+		.without_period = perf_event_metric(sink, name, printed, false, naming),
+		.wait_frame = perf_event_wait(sink, name, naming),
 		.is_tracepoint = text_find_byte(name, ':'),
-		.choices = choices_of(dialect),
 	};
 	if (known->is_tracepoint)
 		known->tracepoint = tracepoint_named(sink_catalog(sink), name);
 	make_known(&known->name, printed);
 }
 
-static inline const struct known_event *meaning_of(struct header_cache *cache,
-						   const struct perf_dialect *dialect,
-						   struct text name, struct sink *sink)
+static const struct known_event *meaning_of(struct header_cache *cache, struct text name,
+					    struct sink *sink)
 {
 	struct known_event *known =
 		&cache->events[XXH3_64bits(name.bytes, name.length) % ARRAY_LENGTH(cache->events)];
 
-	if (unlikely(!is_known(&known->name, name) || known->choices != choices_of(dialect)))
-		set_event(known, dialect, name, sink);
+	if (!is_known(&known->name, name))
+		set_event(known, cache->naming, name, sink);
 	return known;
 }
 
-/* Reads what follows a time stamp. Returns NULL if it is no event. */
-static inline const struct known_event *read_event(struct header_cache *cache,
-						   const struct perf_dialect *dialect,
-						   struct text text, struct sink *sink,
-						   struct perf_event *ret)
+static NOINLINE const struct known_event *read_new_event(struct header_cache *cache,
+							 struct text text, struct sink *sink,
+							 struct perf_event *ret)
 {
-	for (const struct known_lead *lead = cache->leads;
-	     lead < cache->leads + ARRAY_LENGTH(cache->leads); lead++) {
-		size_t length = lead->text.length;
-
-		if (is_known(&lead->text, text_head(text, length)) &&
-		    (text.length == length || text.bytes[length] == ' ') &&
-		    lead->meaning.choices == choices_of(dialect)) {
-			*ret = (struct perf_event){ TEXT(""), lead->period,
-						    text_after(text, length) };
-			return &lead->meaning;
-		}
-	}
 	if (!perf_parse_event(text, ret))
 		return NULL;
 	/* The name of a side-band record may hold its fields, and would flood the catalog. */
 	if (ret->is_side_band || !ret->name.length)
-		return meaning_of(cache, dialect, ret->is_side_band ? TEXT("side-band") : ret->name,
-				  sink);
+		return meaning_of(cache, ret->is_side_band ? TEXT("side-band") : ret->name, sink);
 
 	struct known_lead *lead = &cache->leads[cache->next_lead++ % ARRAY_LENGTH(cache->leads)];
-	make_known(&lead->text, text_between(text.bytes, ret->payload.bytes));
+	struct text period = text_trim_end(text_between(text.bytes, ret->name.bytes));
+
+	make_known(&lead->period_text, period);
+	make_known(&lead->name_text, lead->period_text.length == period.length
+					     ? text_between(text_end(period), ret->payload.bytes)
+					     : TEXT(""));
 	lead->period = ret->period;
-	lead->meaning = *meaning_of(cache, dialect, ret->name, sink);
+	lead->meaning = *meaning_of(cache, ret->name, sink);
 	return &lead->meaning;
+}
+
+/* Whether `text` starts as the lead does, but perhaps for another period in the same columns. */
+static inline bool follows(const struct known_lead *lead, struct text text, struct perf_event *ret)
+{
+	size_t name_at = lead->period_text.length, end = name_at + lead->name_text.length;
+
+	if (text.length < end ||
+	    !is_known(&lead->name_text, text_after(text_head(text, end), name_at)) ||
+	    (text.length > end && text.bytes[end] != ' '))
+		return false;
+	*ret = (struct perf_event){ TEXT(""), lead->period, text_after(text, end) };
+	return !name_at || is_known(&lead->period_text, text_head(text, name_at)) ||
+	       perf_parse_period(text_trim_start(text_head(text, name_at)), &ret->period);
+}
+
+/* Reads what follows a time stamp. Returns NULL if it is no event. */
+static inline const struct known_event *read_event(struct header_cache *cache, struct text text,
+						   struct sink *sink, struct perf_event *ret)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(cache->leads); i++)
+		if (follows(&cache->leads[i], text, ret))
+			return &cache->leads[i].meaning;
+	return read_new_event(cache, text, sink, ret);
 }
 
 static inline void fill_record(struct perf_record *record, const struct known_thread *thread,
@@ -140,8 +154,7 @@ static inline void fill_record(struct perf_record *record, const struct known_th
 	sample->on_idle_thread = thread->tid == 0 && !event->is_tracepoint;
 }
 
-static NOINLINE bool read_untimed_header(struct header_cache *cache,
-					 const struct perf_dialect *dialect, struct text line,
+static NOINLINE bool read_untimed_header(struct header_cache *cache, struct text line,
 					 struct sink *sink, struct perf_record *ret)
 {
 	struct perf_header header;
@@ -152,19 +165,18 @@ static NOINLINE bool read_untimed_header(struct header_cache *cache,
 	set_thread(&thread, header.thread, sink);
 	ret->event = header.event;
 
-	fill_record(ret, &thread, header.time, meaning_of(cache, dialect, header.event.name, sink));
+	fill_record(ret, &thread, header.time, meaning_of(cache, header.event.name, sink));
 	return true;
 }
 
-bool perf_read_header(struct header_cache *cache, const struct perf_dialect *dialect,
-		      struct text line, struct sink *sink, struct perf_record *ret)
+FLATTEN bool perf_read_header(struct header_cache *cache, struct text line, struct sink *sink,
+			      struct perf_record *ret)
 {
 	struct perf_timed_line parts;
 	if (unlikely(!perf_split_at_time(line, &parts)))
-		return read_untimed_header(cache, dialect, line, sink, ret);
+		return read_untimed_header(cache, line, sink, ret);
 
-	const struct known_event *event =
-		read_event(cache, dialect, parts.event, sink, &ret->event);
+	const struct known_event *event = read_event(cache, parts.event, sink, &ret->event);
 	if (event)
 		fill_record(ret, thread_of(cache, parts.thread, sink), parts.time, event);
 	return event;

@@ -1,6 +1,7 @@
 /* Turns header lines into samples. Threads and events repeat, so each is parsed about once. */
 #pragma once
 
+#include "stages/base/hash.h"
 #include "stages/model/sink.h"
 #include "stages/parse/linux_sched/payload.h"
 #include "stages/parse/perf_metric.h"
@@ -30,7 +31,7 @@ struct known_text {
 };
 
 struct known_thread {
-	struct known_text text;
+	XXH128_hash_t key;
 	uint32_t comm;
 	bool has_real_comm;
 	int32_t cpu;
@@ -45,12 +46,12 @@ struct known_event {
 	struct tracepoint tracepoint;
 	uint32_t wait_frame; /* for off-CPU samples, which end in it */
 	bool is_tracepoint;
-	uint8_t choices; /* of the dialect that it was made for */
 };
 
 /* A recent header from its time stamp to its event's name. The next is mostly one of a few. */
 struct known_lead {
-	struct known_text text;
+	struct known_text period_text; /* with the blanks before it; empty if none is printed */
+	struct known_text name_text;   /* likewise */
 	int64_t period;
 	struct known_event meaning;
 };
@@ -58,12 +59,16 @@ struct known_lead {
 /* One worker's. A zeroed cache is empty. */
 struct header_cache {
 	struct known_thread threads[256];
-	struct known_event events[64];
 
+	struct perf_naming naming; /* which these depend on */
+	struct known_event events[64];
 	struct known_lead leads[4];
 	size_t next_lead;
 };
 
+/* Is due before the headers of a block. */
+void header_cache_use(struct header_cache *cache, struct perf_naming naming);
+
 /* Fails on a line that is no header. `ret->sample` must have started as SAMPLE_INIT. */
-bool perf_read_header(struct header_cache *cache, const struct perf_dialect *dialect,
-		      struct text line, struct sink *sink, struct perf_record *ret);
+bool perf_read_header(struct header_cache *cache, struct text line, struct sink *sink,
+		      struct perf_record *ret);

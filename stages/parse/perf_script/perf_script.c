@@ -119,7 +119,10 @@ static void *read_head(struct text head, struct sink *sink)
 
 static void *create_scratch(void)
 {
-	return NEW_ALIGNED(struct scratch);
+	struct scratch *scratch = NEW_ALIGNED(struct scratch);
+
+	stack_reader_init(&scratch->stacks);
+	return scratch;
 }
 
 static void destroy_scratch(void *scratch)
@@ -131,13 +134,14 @@ static void destroy_scratch(void *scratch)
 
 static inline bool read_header(const struct parser *parser, size_t index, struct perf_record *ret)
 {
-	return perf_read_header(&parser->scratch->headers, parser->dialect,
-				lines_at(parser->lines, index), parser->sink, ret);
+	return perf_read_header(&parser->scratch->headers, lines_at(parser->lines, index),
+				parser->sink, ret);
 }
 
 static inline bool is_blank_line(const struct lines *lines, size_t index)
 {
-	return !text_trim_start(lines_at(lines, index)).length;
+	/* From the end, since a header may start with padding. */
+	return !text_trim_end(lines_at(lines, index)).length;
 }
 
 /* The first line from `at` on that is blank or a header, which is then read into `next`. */
@@ -249,7 +253,7 @@ static inline void read_record(const struct parser *parser, struct perf_record *
 		return;
 	}
 	if (has_stack)
-		stack_reader_finish(stacks, parser->lines, end, parser->sink, &record->sample);
+		stack_reader_finish(stacks, parser->lines, parser->sink, &record->sample);
 	else
 		read_orphans(parser, header + 1, end);
 
@@ -284,7 +288,7 @@ static void read_block(void *scratch, const void *dialect, const struct lines *l
 
 	parser.payloads = (struct payload_reader){ sink_catalog(sink), &parser.scratch->names,
 						   parser.dialect->payloads };
-	stack_reader_start_block(&parser.scratch->stacks);
+	header_cache_use(&parser.scratch->headers, parser.dialect->naming);
 	for (size_t at = 0; at < lines->count;) {
 		if (!has_header && is_blank_line(lines, at)) {
 			at++;
@@ -299,8 +303,7 @@ static void read_block(void *scratch, const void *dialect, const struct lines *l
 
 		/* The next header is read while the stack's memo entries are fetched. */
 		if (has_stack)
-			stack_reader_start(&parser.scratch->stacks, lines, at + 1, end,
-					   record->sample.tid);
+			stack_reader_start(&parser.scratch->stacks, lines, at + 1, end);
 		if (after > end && after < lines->count)
 			has_header = read_header(&parser, after, next);
 		if (likely(is_record))

@@ -10,18 +10,15 @@
 /* perf prints a tab, the address right-aligned in 16 columns, and a space. */
 enum { ADDRESS_SPAN = 18 };
 
-void stack_reader_deinit(struct stack_reader *reader)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(reader->recent); i++)
-		vector_deinit(&reader->recent[i].frames);
-	vector_deinit(&reader->keys);
-}
-
-void stack_reader_start_block(struct stack_reader *reader)
+void stack_reader_init(struct stack_reader *reader)
 {
 	reader->scanner = scanner_best();
-	for (size_t i = 0; i < ARRAY_LENGTH(reader->recent); i++)
-		reader->recent[i].text.length = 0;
+}
+
+void stack_reader_deinit(struct stack_reader *reader)
+{
+	vector_deinit(&reader->keys);
+	vector_deinit(&reader->frames);
 }
 
 /* Whether the line starts with perf's own layout: spaces, then digits up to the last column. */
@@ -54,14 +51,30 @@ static inline XXH128_hash_t key_of(struct stack_reader *reader, struct text line
 	return key;
 }
 
-static NOINLINE uint32_t parse_line(struct text line, struct sink *sink)
+/* A function has many lines, which differ in their offsets, and the catalog is further away. */
+static uint32_t frame_of(struct stack_reader *reader, const struct perf_frame *frame,
+			 struct sink *sink)
+{
+	struct text name = without_offset(frame->symbol);
+	XXH128_hash_t key = XXH3_128bits_withSeed(name.bytes, name.length, 1);
+	XXH128_hash_t of_module =
+		XXH3_128bits_withSeed(frame->module.bytes, frame->module.length, 2);
+
+	key.low64 += of_module.low64;
+	key.high64 += of_module.high64;
+	return memo_find(&reader->memo, key)
+		       ?: memo_store(&reader->memo, key,
+				     native_frame(sink, frame->symbol, frame->module));
+}
+
+static NOINLINE uint32_t parse_line(struct stack_reader *reader, struct text line,
+				    struct sink *sink)
 {
 	struct perf_frame frame;
 
 	if (!has_usual_address(line) && perf_is_annotation(line))
 		return LINE_ANNOTATION;
-	return perf_parse_frame(line, &frame) ? native_frame(sink, frame.symbol, frame.module)
-					      : LINE_STRAY;
+	return perf_parse_frame(line, &frame) ? frame_of(reader, &frame, sink) : LINE_STRAY;
 }
 
 uint32_t stack_reader_locate(struct stack_reader *reader, struct text location, struct sink *sink)
@@ -73,28 +86,7 @@ uint32_t stack_reader_locate(struct stack_reader *reader, struct text location, 
 	if (known)
 		return known;
 	perf_parse_location(location, &frame);
-	return memo_store(&reader->memo, key, native_frame(sink, frame.symbol, frame.module));
-}
-
-/* How many of the last lines before `end` are equal to the last lines of the recent stack. */
-static size_t count_shared_lines(const struct stack_reader *reader,
-				 const struct recent_stack *recent, const struct lines *lines,
-				 struct text text, size_t end)
-{
-	/* A few lines are looked up sooner than compared. */
-	enum { WORTH_COMPARING = 256 };
-	size_t limit = MIN(text.length, recent->text.length);
-	if (limit < WORTH_COMPARING)
-		return 0;
-
-	/* Both texts start with the line feed before their first line, so lines match whole. */
-	size_t common =
-		reader->scanner->common_suffix(text_end(text), text_end(recent->text), limit);
-	size_t equal_from = (size_t)(text_end(text) - lines->bytes) - common, first_shared = end;
-
-	while (lines->starts[first_shared - 1] > equal_from)
-		first_shared--;
-	return end - first_shared;
+	return memo_store(&reader->memo, key, frame_of(reader, &frame, sink));
 }
 
 static NOINLINE void remove_other_lines(id_vector *frames, const struct lines *lines, size_t end,
@@ -112,48 +104,102 @@ static NOINLINE void remove_other_lines(id_vector *frames, const struct lines *l
 	frames->length = kept;
 }
 
-FLATTEN void stack_reader_start(struct stack_reader *reader, const struct lines *lines,
-				size_t first, size_t end, int64_t tid)
+static inline struct known_stretch *stretch_of(struct stack_reader *reader, XXH128_hash_t key)
 {
-	struct recent_stack *recent = &reader->recent[(uint64_t)tid % ARRAY_LENGTH(reader->recent)];
-	struct text text = text_between(lines->bytes + lines->starts[first] - 1,
-					lines->bytes + lines->starts[end] - 1);
-	size_t depth = end - first, shared = count_shared_lines(reader, recent, lines, text, end);
-
-	vector_reserve(&recent->frames, depth);
-	vector_reserve(&reader->keys, depth);
-	recent->frames.length = depth;
-	recent->text = text;
-	reader->current = recent;
-	reader->shared = shared;
-
-	/* A copy, which the compiler need not read again after each store. */
-	const struct lines own = *lines;
-	XXH128_hash_t *key = reader->keys.items + shared;
-	for (size_t line = end - shared; line-- > first;)
-		*key++ = key_of(reader, lines_at(&own, line));
+	return &reader->stretches[key.high64 % KNOWN_STRETCHES];
 }
 
-void stack_reader_finish(struct stack_reader *reader, const struct lines *lines, size_t end,
-			 struct sink *sink, struct sample *sample)
-{
-	struct recent_stack *recent = reader->current;
-	const XXH128_hash_t *keys = reader->keys.items;
-	uint32_t *frames = recent->frames.items, highest = 0;
+/* These two take places in the stack, from the root on. */
 
-	for (size_t i = reader->shared, depth = recent->frames.length; i < depth; i++) {
+static inline void start_lines(struct stack_reader *reader, const struct lines *lines, size_t from,
+			       size_t until)
+{
+	/* Copies, which the compiler need not read again after each store. */
+	const struct lines own = *lines;
+	XXH128_hash_t *keys = reader->keys.items;
+
+	for (size_t i = from, root = reader->end - 1; i < until; i++)
+		keys[i] = key_of(reader, lines_at(&own, root - i));
+}
+
+/* Returns whether all are frames. */
+static inline bool finish_lines(struct stack_reader *reader, const struct lines *lines, size_t from,
+				size_t until, struct sink *sink)
+{
+	const XXH128_hash_t *keys = reader->keys.items;
+	uint32_t *frames = reader->frames.items, highest = 0;
+
+	for (size_t i = from; i < until; i++) {
 		uint32_t frame = memo_find(&reader->memo, keys[i]);
 
 		if (unlikely(!frame))
-			frame = memo_store(&reader->memo, keys[i],
-					   parse_line(lines_at(lines, end - 1 - i), sink));
+			frame = memo_store(
+				&reader->memo, keys[i],
+				parse_line(reader, lines_at(lines, reader->end - 1 - i), sink));
 		frames[i] = frame;
 		highest = MAX(highest, frame);
 	}
-	if (unlikely(highest >= LINE_ANNOTATION)) {
-		remove_other_lines(&recent->frames, lines, end, sink);
-		recent->text.length = 0;
+	return highest < LINE_ANNOTATION;
+}
+
+FLATTEN void stack_reader_start(struct stack_reader *reader, const struct lines *lines,
+				size_t first, size_t end)
+{
+	/* Short stacks are mostly those without frame pointers, whose addresses are noise. */
+	enum { WORTH_A_STRETCH = 5 };
+	size_t depth = end - first, in_stretches = depth < WORTH_A_STRETCH ? 0 : depth - 1;
+
+	vector_reserve(&reader->keys, depth);
+	vector_reserve(&reader->frames, depth + STRETCH_LINES);
+	reader->frames.length = depth;
+	reader->end = end;
+	reader->in_stretches = in_stretches;
+
+	for (size_t i = 0; i < in_stretches; i += STRETCH_LINES) {
+		size_t until = MIN(i + STRETCH_LINES, in_stretches);
+
+		reader->keys.items[i] = reader->scanner->hash(
+			text_between(lines->bytes + lines->starts[end - until],
+				     lines->bytes + lines->starts[end - i]));
+		__builtin_prefetch(stretch_of(reader, reader->keys.items[i]));
 	}
-	sample->frames = frames;
-	sample->depth = recent->frames.length;
+	start_lines(reader, lines, in_stretches, depth);
+}
+
+/* Returns whether all its lines are frames. */
+static NOINLINE FLATTEN bool read_new_stretch(struct stack_reader *reader,
+					      const struct lines *lines, size_t from,
+					      struct sink *sink)
+{
+	size_t until = MIN(from + STRETCH_LINES, reader->in_stretches);
+	XXH128_hash_t key = reader->keys.items[from];
+	struct known_stretch *known = stretch_of(reader, key);
+
+	start_lines(reader, lines, from, until);
+	if (!finish_lines(reader, lines, from, until, sink))
+		return false;
+	known->key = key;
+	memcpy(known->frames, reader->frames.items + from, sizeof(known->frames));
+	return true;
+}
+
+void stack_reader_finish(struct stack_reader *reader, const struct lines *lines, struct sink *sink,
+			 struct sample *sample)
+{
+	bool are_frames = true;
+
+	for (size_t i = 0; i < reader->in_stretches; i += STRETCH_LINES) {
+		const struct known_stretch *known = stretch_of(reader, reader->keys.items[i]);
+
+		if (likely(XXH128_isEqual(known->key, reader->keys.items[i])))
+			memcpy(reader->frames.items + i, known->frames, sizeof(known->frames));
+		else
+			are_frames &= read_new_stretch(reader, lines, i, sink);
+	}
+	are_frames &=
+		finish_lines(reader, lines, reader->in_stretches, reader->frames.length, sink);
+	if (unlikely(!are_frames))
+		remove_other_lines(&reader->frames, lines, reader->end, sink);
+	sample->frames = reader->frames.items;
+	sample->depth = reader->frames.length;
 }

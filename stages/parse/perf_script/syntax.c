@@ -8,43 +8,56 @@
 
 enum { PERIOD_COLUMNS = 10, ADDRESS_COLUMNS = 16 };
 
-/* The six digits before `end`, at once. Eight bytes must precede it. */
-static inline bool read_six_digits(const char *end, uint64_t *ret)
+/* Up to eight digits that end at `end`, at once. Returns how many there are. */
+static inline size_t read_digits_before(const char *line, const char *end, uint64_t *ret)
 {
-	uint64_t word;
+	uint64_t word = 0;
 
-	memcpy(&word, end - sizeof(word), sizeof(word));
-	word = (le64toh(word) ^ 0x3030303030303030) & ~UINT64_C(0xffff);
-	if ((word | (word + 0x7676767676767676)) & 0x8080808080808080)
-		return false;
+	if (likely(end - line >= 8))
+		memcpy(&word, end - 8, 8);
+	else
+		memcpy((char *)&word + 8 - (end - line), line, (size_t)(end - line));
+	word = le64toh(word) ^ 0x3030303030303030;
+
+	uint64_t others =
+		(word | ((word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676)) & 0x8080808080808080;
+	size_t count = others ? (size_t)__builtin_clzll(others) / 8 : 8;
+
+	word &= others ? ~(UINT64_MAX >> 8 * count) : UINT64_MAX;
 	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
 	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
 	*ret = (word * 10000 + (word >> 32)) & 0xffffffff;
-	return true;
+	return count;
+}
+
+/* The same for up to 16. */
+static inline size_t read_number_before(const char *line, const char *end, uint64_t *ret)
+{
+	size_t count = read_digits_before(line, end, ret);
+	uint64_t high;
+
+	if (count == 8) {
+		count += read_digits_before(line, end - 8, &high);
+		*ret += high * 100000000;
+	}
+	return count;
 }
 
 /* Reads seconds and up to nine decimals that end at `colon`. Returns their start, or NULL. */
-static const char *parse_time_backwards(const char *line, const char *colon, int64_t *ret)
+static inline const char *parse_time_backwards(const char *line, const char *colon, int64_t *ret)
 {
 	static const int32_t scales[] = { 0,	 100000000, 10000000, 1000000, 100000,
 					  10000, 1000,	    100,      10,      1 };
-	const char *at = colon;
-	uint64_t fraction = 0, seconds = 0, unit = 1;
+	uint64_t fraction, seconds;
+	size_t decimals = read_number_before(line, colon, &fraction);
+	const char *at = colon - decimals;
 
-	if (likely(colon - line >= 8) && read_six_digits(colon, &fraction)) {
-		at -= 6;
-		unit = 1000000;
-	}
-	for (; at > line && is_digit(at[-1]); unit *= 10)
-		fraction += unit * (uint64_t)(*--at - '0');
-	size_t decimals = (size_t)(colon - at);
 	if (!decimals || decimals >= ARRAY_LENGTH(scales) || at == line || *--at != '.')
 		return NULL;
 
-	const char *point = at;
-	for (unit = 1; at > line && is_digit(at[-1]); unit *= 10)
-		seconds += unit * (uint64_t)(*--at - '0');
-	if (at == point || point - at > 11 || (at > line && !is_blank(at[-1])))
+	size_t digits = read_number_before(line, at, &seconds);
+	at -= digits;
+	if (!digits || digits > 11 || (at > line && !is_blank(at[-1])))
 		return NULL;
 	/* Off-CPU samples have a made-up time near 2^64. */
 	*ret = seconds < INT64_MAX / NS_PER_SECOND
@@ -129,13 +142,18 @@ struct perf_thread perf_parse_thread(struct text text)
 	return thread;
 }
 
+bool perf_parse_period(struct text word, int64_t *ret)
+{
+	return word.length && is_digit(word.bytes[0]) && text_to_integer(word, ret);
+}
+
 bool perf_parse_event(struct text text, struct perf_event *ret)
 {
 	struct text word = text_take_word(&text);
 
 	*ret = (struct perf_event){ .period = -1 };
 	if (text_is_all(word, is_digit)) {
-		if (!text_to_integer(word, &ret->period))
+		if (!perf_parse_period(word, &ret->period))
 			return false;
 		word = text_take_word(&text);
 	}

@@ -38,6 +38,7 @@ struct perf_timed_line {
 
 bool perf_split_at_time(struct text line, struct perf_timed_line *ret);
 struct perf_thread perf_parse_thread(struct text text);
+bool perf_parse_period(struct text word, int64_t *ret);
 bool perf_parse_event(struct text text, struct perf_event *ret);
 
 /* Any header, with or without a time stamp. */

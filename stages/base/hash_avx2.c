@@ -1,0 +1,11 @@
+/* xxHash chooses its instructions when it is compiled, so its AVX2 form needs a file. */
+#if defined(__x86_64__) && !defined(__clang__)
+#pragma GCC target("avx2")
+#endif
+
+#include "stages/base/hash_avx2.h"
+
+FLATTEN XXH128_hash_t hash_avx2(struct text text)
+{
+	return XXH3_128bits(text.bytes, text.length);
+}
