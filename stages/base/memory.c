@@ -24,6 +24,17 @@ void *memory_require(void *allocated)
 	return allocated;
 }
 
+/*
+ * jemalloc maps a thread's first memory in small pieces, whose ends cannot be huge pages and fault
+ * a thousand times. After one large request, it carves all from one piece.
+ */
+void memory_expect_growth(void)
+{
+	void *volatile untouched = malloc((size_t)32 * MIB);
+
+	free(untouched);
+}
+
 void *memory_zeroed(size_t count, size_t size)
 {
 	return memory_require(calloc(MAX(count, 1), size));

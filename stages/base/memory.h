@@ -20,6 +20,9 @@ _Noreturn void memory_exhausted(void);
 /* Passes on the result of a library's allocating call, unless that is NULL. */
 NEVER_NULL void *memory_require(void *allocated);
 
+/* For a thread that is about to allocate some megabytes. Takes address space only. */
+void memory_expect_growth(void);
+
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_zeroed_aligned(size_t size, size_t alignment);
 NEVER_NULL void *memory_resize(void *old, size_t count, size_t size);
