@@ -2,6 +2,7 @@
 
 #include "pipeline/pipeline.h"
 #include "stages/base/pack.h"
+#include "stages/base/sort.h"
 #include "stages/base/unpack.h"
 #include "stages/open/file.h"
 
@@ -16,8 +17,7 @@ static int compare_reports(const void *a, const void *b)
 {
 	const struct input_report *x = a, *y = b;
 
-	return COMPARE(x->fingerprint.outline, y->fingerprint.outline) ?:
-	       COMPARE(y->from_summary, x->from_summary) ?:
+	return COMPARE(y->from_summary, x->from_summary) ?:
 	       COMPARE(x->status, y->status) ?:
 	       COMPARE(y->fingerprint.switches, x->fingerprint.switches) ?:
 	       COMPARE(x->message.length, y->message.length) ?: text_compare(x->path, y->path);
@@ -49,34 +49,49 @@ static struct error *add_repeat(struct repeats *repeats, const struct input_repo
 	return NULL;
 }
 
-struct error *repeats_find(struct repeats *repeats, const report_vector *reports)
+/* Among reports that have the same outline. */
+static struct error *find_among(struct repeats *repeats, report_vector *alike)
 {
-	AUTO_VECTOR report_vector timed = { 0 };
-	AUTO_VECTOR VECTOR(const struct input_report *) kept = { 0 }; /* with the current outline */
+	size_t kept = 0;
 
-	vector_for_each(report, reports)
-		if (report->fingerprint.outline)
-			vector_push(&timed, *report);
-	vector_sort(&timed, compare_reports);
-
-	vector_for_each(report, &timed) {
+	vector_sort(alike, compare_reports);
+	vector_for_each(report, alike) {
 		size_t twin = 0;
 
-		if (report != timed.items &&
-		    report[-1].fingerprint.outline != report->fingerprint.outline)
-			kept.length = 0;
-		while (twin < kept.length && !is_same_recording(kept.items[twin], report))
+		while (twin < kept && !is_same_recording(&alike->items[twin], report))
 			twin++;
 
 		struct error *err =
-			twin < kept.length ? add_repeat(repeats, kept.items[twin], report) : NULL;
+			twin < kept ? add_repeat(repeats, &alike->items[twin], report) : NULL;
 		if (err)
 			return err;
-		if (twin == kept.length)
-			vector_push(&kept, report);
+		if (twin == kept)
+			alike->items[kept++] = *report;
+	}
+	return NULL;
+}
+
+struct error *repeats_find(struct repeats *repeats, const report_vector *reports)
+{
+	AUTO_VECTOR VECTOR(struct keyed) outlines = { 0 };
+	AUTO_VECTOR report_vector alike = { 0 };
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < reports->length; i++)
+		if (reports->items[i].fingerprint.outline)
+			vector_push(&outlines,
+				    (struct keyed){ reports->items[i].fingerprint.outline, i });
+	sort_by_key(outlines.items, outlines.length);
+
+	for (size_t start = 0, end = 0; start < outlines.length && !err; start = end) {
+		for (alike.length = 0;
+		     end < outlines.length && outlines.items[end].key == outlines.items[start].key;
+		     end++)
+			vector_push(&alike, reports->items[outlines.items[end].payload]);
+		err = find_among(repeats, &alike);
 	}
 	vector_sort(&repeats->list, compare_repeats);
-	return NULL;
+	return err;
 }
 
 void repeats_deinit(struct repeats *repeats)
