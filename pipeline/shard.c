@@ -1,10 +1,9 @@
 #include "pipeline/shard.h"
 
+#include "pipeline/content.h"
 #include "stages/base/hash.h"
-#include "stages/open/archive.h"
 #include "stages/open/file.h"
 #include "stages/open/layers.h"
-#include "stages/parse/format.h"
 
 static void add_to_listing(struct listing *listing, const struct planned_file *file)
 {
@@ -44,35 +43,33 @@ struct error *shard_take_share(struct plan *plan, struct shard shard)
 	return NULL;
 }
 
-/* Takes `stream`. Faults are for the file's own shard to report. */
-/* NOLINTNEXTLINE(misc-no-recursion): at most NESTING_LIMIT deep. */
-static bool holds_trace(struct stream *stream, const char *path, int nesting)
+struct trace_search {
+	int nesting;
+	bool is_found;
+};
+
+/* Takes `stream`, and returns whether to go on. Faults are for the file's own shard to report. */
+static bool look_for_trace(void *context, const char *path, struct stream *stream)
 {
+	struct trace_search *search = context;
+
 	stream = layers_open(stream);
 
-	struct text head = head_peek(stream);
-	bool is_found = false;
-
-	if (!archive_detect(head, format_is_promised_by(text_of(path)))) {
-		const struct format *format =
-			text_trim(head).length ? format_detect(head, text_of(path), false) : NULL;
-
-		is_found = format && !format->is_summary;
-	} else if (nesting < NESTING_LIMIT) {
-		struct archive_reader *reader = archive_reader_create(stream);
-		struct stream *member;
-
-		while (!is_found && (member = archive_reader_next(reader, &path)))
-			is_found = holds_trace(member, path, nesting + 1);
-		archive_reader_destroy(reader);
+	struct content content = content_of(head_peek(stream), text_of(path), false);
+	search->is_found = content.format && !content.format->is_summary;
+	if (content.is_archive && search->nesting < NESTING_LIMIT) {
+		search->nesting++;
+		archive_walk(stream, path, look_for_trace, search);
+		search->nesting--;
 	}
 	stream_destroy(stream);
-	return is_found;
+	return !search->is_found;
 }
 
 bool shard_has_traces_elsewhere(const struct plan *plan, size_t walk)
 {
 	_Atomic uint64_t bytes_read = 0;
+	struct trace_search search = { 0 };
 
 	vector_for_each(file, &plan->elsewhere) {
 		if (file->walk != walk || file->skip_reason || file->error)
@@ -80,7 +77,7 @@ bool shard_has_traces_elsewhere(const struct plan *plan, size_t walk)
 
 		struct stream *stream;
 		struct error *err = file_open(file->path, &bytes_read, &stream);
-		if (!err && holds_trace(stream, file->path, 0))
+		if (!err && !look_for_trace(&search, file->path, stream))
 			return true;
 		error_destroy(err);
 	}

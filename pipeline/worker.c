@@ -1,7 +1,7 @@
 #include "pipeline/worker.h"
 
+#include "pipeline/content.h"
 #include "pipeline/split_input.h"
-#include "stages/open/archive.h"
 #include "stages/open/file.h"
 #include "stages/open/layers.h"
 
@@ -16,7 +16,26 @@ struct worker {
 
 static void read_input(struct worker *worker, struct input *input);
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most NESTING_LIMIT deep. */
+struct archive_visit {
+	struct worker *worker;
+	struct input *archive;
+};
+
+/* Recurses through read_input(), at most NESTING_LIMIT deep. */
+static bool read_member(void *context, const char *path, struct stream *stream)
+{
+	struct archive_visit *visit = context;
+	struct input *member = input_create(visit->archive->job, visit->archive, text_of(path));
+
+	member->stream = stream;
+	stream_peek(stream, SMALL_INPUT);
+	if (!stream->ended || !queue_offer_member(visit->worker->queue, member)) {
+		read_input(visit->worker, member);
+		input_release(member, &visit->worker->sink);
+	}
+	return true;
+}
+
 static void read_archive(struct worker *worker, struct input *input)
 {
 	if (input->nesting == NESTING_LIMIT) {
@@ -25,27 +44,9 @@ static void read_archive(struct worker *worker, struct input *input)
 					NESTING_LIMIT));
 		return;
 	}
-
-	struct archive_reader *reader = archive_reader_create(input->stream);
-	struct stream *stream;
-	const char *name;
-
 	input->is_archive = true;
-	while ((stream = archive_reader_next(reader, &name))) {
-		struct text relative = text_of(name);
-
-		text_strip_prefix(&relative, TEXT("./"));
-		AUTO_FREE char *path = string_format("%s/%.*s", input->path, TEXT_ARGS(relative));
-		struct input *member = input_create(input->job, input, text_of(path));
-
-		member->stream = stream;
-		stream_peek(stream, SMALL_INPUT);
-		if (!stream->ended || !queue_offer_member(worker->queue, member)) {
-			read_input(worker, member);
-			input_release(member, &worker->sink);
-		}
-	}
-	archive_reader_destroy(reader);
+	archive_walk(input->stream, input->path, read_member,
+		     &(struct archive_visit){ worker, input });
 }
 
 static void read_in_blocks(struct worker *worker, struct input *input, struct text head)
@@ -97,26 +98,22 @@ static struct error *reject_unknown(struct input *input, struct text head)
 	return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most NESTING_LIMIT deep. */
 static struct error *dispatch(struct worker *worker, struct input *input)
 {
 	struct text head = head_peek(input->stream);
-	bool is_archive = archive_detect(head, format_is_promised_by(text_of(input->path)));
+	struct content content = content_of(head, text_of(input->path), input->is_named);
 
-	if (!is_archive)
-		input->format = text_trim(head).length
-					? format_detect(head, text_of(input->path), input->is_named)
-					: format_of_empty(text_of(input->path));
-	if (input->is_output && (is_archive || (input->format && !input->format->is_summary)))
+	input->format = content.format;
+	if (input->is_output &&
+	    (content.is_archive || (input->format && !input->format->is_summary)))
 		return error_format(ERROR_FATAL, "the output would replace this input");
-	if (is_archive) {
+	if (content.is_archive) {
 		read_archive(worker, input);
 		return NULL;
 	}
 	return input->format ? read_content(worker, input, head) : reject_unknown(input, head);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most NESTING_LIMIT deep. */
 static void read_input(struct worker *worker, struct input *input)
 {
 	input->skip_reason =
@@ -150,6 +147,8 @@ static void join(struct worker *worker, struct input *input)
 
 void worker_run(void *queue)
 {
+	memory_expect_growth();
+
 	AUTO_FREE struct worker *worker = NEW(struct worker);
 	struct work work;
 

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "stages/open/archive.h"
 #include "stages/open/file.h"
-#include "stages/open/layers.h"
 
 void block_notes_deinit(struct block_notes *notes)
 {
@@ -108,42 +106,6 @@ const char *sink_plain_file(const struct sink *sink)
 	const struct input *input = sink->input;
 
 	return file_size(input->stream) && strcmp(input->path, "-") != 0 ? input->path : NULL;
-}
-
-struct error *sink_open_file(const char *path, struct stream **ret)
-{
-	return layers_open_file(path, ret);
-}
-
-struct error *sink_walk_archive(const char *path,
-				struct error *(*visit)(void *context, const char *path,
-						       struct stream *content),
-				void *context)
-{
-	struct stream *stream, *member;
-	struct error *err = layers_open_file(path, &stream);
-	if (err)
-		return err;
-
-	struct archive_reader *reader = archive_reader_create(stream);
-	if (!archive_detect(head_peek(stream), false))
-		err = error_format(ERROR_FATAL, "its format is neither zip nor tar");
-	for (const char *name; !err && (member = archive_reader_next(reader, &name));) {
-		AUTO_FREE char *inner = string_format("%s/%s", path, name);
-
-		err = visit(context, inner, member);
-		err = error_graver(err, stream_take_error(member));
-		stream_destroy(member);
-	}
-	archive_reader_destroy(reader);
-
-	/* A checksum comes last, and a fault of the stream explains the others. */
-	stream_drain(stream);
-	struct error *fault = stream_take_error(stream);
-	stream_destroy(stream);
-	if (fault)
-		error_destroy(err);
-	return fault ?: err;
 }
 
 void *sink_shared(const struct sink *sink)

@@ -41,11 +41,10 @@ const char *sink_plain_file(const struct sink *sink);
 /* Opens another file, such as one of symbols, and unpacks it as an input would be. */
 MUST_CHECK struct error *sink_open_file(const char *path, struct stream **ret);
 
+typedef struct error *file_visitor(void *context, const char *path, struct stream *content);
+
 /* Likewise an archive. `visit` gets each member as ARCHIVE/MEMBER, until one call fails. */
-MUST_CHECK struct error *sink_walk_archive(const char *path,
-					   struct error *(*visit)(void *context, const char *path,
-								  struct stream *content),
-					   void *context);
+MUST_CHECK struct error *sink_walk_archive(const char *path, file_visitor *visit, void *context);
 
 /* What the format's create_shared() made. */
 void *sink_shared(const struct sink *sink);

@@ -37,16 +37,16 @@ static bool starts_as_zip(struct text head)
 }
 
 /* Its end mark, alone or padded to a record. */
-static bool is_empty_tar(struct text head)
+bool archive_may_be_empty(struct text head)
 {
 	return (head.length == KIB || head.length == (size_t)10 * KIB) && text_is_all(head, is_nul);
 }
 
-bool archive_detect(struct text head, bool is_named_as_trace)
+bool archive_detect(struct text head)
 {
 	enum { TAR_MAGIC_OFFSET = 257 };
 
-	return starts_as_zip(head) || (!is_named_as_trace && is_empty_tar(head)) ||
+	return starts_as_zip(head) ||
 	       (head.length > TAR_MAGIC_OFFSET &&
 		text_find_byte(text_head(head, TAR_MAGIC_OFFSET), 0) &&
 		text_starts_with(text_after(head, TAR_MAGIC_OFFSET), TEXT("ustar")));
@@ -103,7 +103,7 @@ static bool is_followed_by_zip(const struct archive_reader *reader)
 	return size != UINT32_MAX && start != UINT32_MAX && gap && gap != ZIP64_END_RECORDS;
 }
 
-struct archive_reader *archive_reader_create(struct stream *stream)
+static struct archive_reader *reader_create(struct stream *stream)
 {
 	struct archive_reader *reader = NEW(struct archive_reader);
 
@@ -120,7 +120,7 @@ struct archive_reader *archive_reader_create(struct stream *stream)
 	return reader;
 }
 
-void archive_reader_destroy(struct archive_reader *reader)
+static void reader_destroy(struct archive_reader *reader)
 {
 	archive_read_free(reader->archive);
 	vector_deinit(&reader->zip_tail);
@@ -229,7 +229,8 @@ static bool has_end_mark(struct archive_reader *reader)
 	return zip_end(reader).length;
 }
 
-struct stream *archive_reader_next(struct archive_reader *reader, const char **ret_name)
+/* The next regular file, or NULL. Its name lasts until the next call. */
+static struct stream *next_member(struct archive_reader *reader, const char **ret_name)
 {
 	/* An empty member is work too: about as much as these bytes. */
 	enum { COST_OF_MEMBER = 16 * KIB };
@@ -254,4 +255,20 @@ struct stream *archive_reader_next(struct archive_reader *reader, const char **r
 				": the zip's directory is not where its end says; of zips that were joined, only the first is read",
 				(int64_t)archive_filter_bytes(reader->archive, 0)));
 	return NULL;
+}
+
+void archive_walk(struct stream *stream, const char *path, member_visitor *visit, void *context)
+{
+	struct archive_reader *reader = reader_create(stream);
+	struct stream *member;
+
+	for (const char *name; (member = next_member(reader, &name));) {
+		struct text relative = text_of(name);
+
+		text_strip_prefix(&relative, TEXT("./"));
+		AUTO_FREE char *inner = string_format("%s/%.*s", path, TEXT_ARGS(relative));
+		if (!visit(context, inner, member))
+			break;
+	}
+	reader_destroy(reader);
 }

@@ -3,17 +3,16 @@
 
 #include "stages/base/stream.h"
 
-struct archive_reader;
+bool archive_detect(struct text head);
 
-/* An empty tar is all zeros, and so is a trace whose machine crashed: only the name tells. */
-bool archive_detect(struct text head, bool is_named_as_trace);
-
-/* Borrows `stream`, and reports the archive's own faults as failures of that stream. */
-struct archive_reader *archive_reader_create(struct stream *stream);
-void archive_reader_destroy(struct archive_reader *reader);
+/* An empty tar is all zeros, and so is a trace whose machine crashed. */
+bool archive_may_be_empty(struct text head);
 
 /*
- * The next regular file, or NULL. Its name lasts until the next call, by when the member must have
- * ended or be given up. The caller destroys it at any time.
+ * Takes `member`, which must have ended or be given up on return, and may be destroyed at any time.
+ * Returns whether to go on.
  */
-struct stream *archive_reader_next(struct archive_reader *reader, const char **ret_name);
+typedef bool member_visitor(void *context, const char *path, struct stream *member);
+
+/* Visits each regular file as PATH/NAME. The archive's own faults become failures of `stream`. */
+void archive_walk(struct stream *stream, const char *path, member_visitor *visit, void *context);

@@ -125,20 +125,21 @@ static bool run_layers(const char *name, struct text bytes)
 	return has_layers;
 }
 
+static bool read_member(void *context, const char *path, struct stream *member)
+{
+	read_start(member);
+	stream_destroy(member);
+	return true;
+}
+
 static bool run_archive(const char *name, struct text bytes)
 {
-	if (!archive_detect(bytes, false))
+	if (!archive_detect(bytes))
 		return false;
 
-	struct stream *stream = open_layers(bytes), *member;
-	struct archive_reader *reader = archive_reader_create(stream);
+	struct stream *stream = open_layers(bytes);
 
-	for (const char *path; (member = archive_reader_next(reader, &path));) {
-		REQUIRE(path);
-		read_start(member);
-		stream_destroy(member);
-	}
-	archive_reader_destroy(reader);
+	archive_walk(stream, name, read_member, NULL);
 	stream_destroy(stream);
 	return true;
 }
