@@ -92,7 +92,7 @@ void sink_book(struct sink *sink, struct yield *yield, struct place place,
 			     (uint64_t)sample->tid);
 	} else {
 		entry.node =
-			grower_descend(&sink->grower, place.root, sample->frames, sample->depth, 0);
+			grower_descend(&sink->grower, place.root, sample->frames, sample->depth);
 		tally_add(&yield->tally, entry);
 	}
 }

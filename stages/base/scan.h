@@ -18,7 +18,7 @@ struct scanner {
 	/* How many bytes are equal from `a` and `b` on, up to `limit`. */
 	size_t (*common_prefix)(const char *a, const char *b, size_t limit);
 
-	/* XXH3, for text of hundreds of bytes. Shorter text is better hashed inline. */
+	/* XXH3, with 128 bits. */
 	XXH128_hash_t (*hash)(struct text text);
 };
 
@@ -27,3 +27,10 @@ extern const struct scanner scanners[];
 
 /* The last that this CPU can run. */
 const struct scanner *scanner_best(void);
+
+/* The same hash. XXH3 uses vectors only for long text, so short text saves the call. */
+static inline XXH128_hash_t hash_any(struct text text)
+{
+	return likely(text.length <= XXH3_MIDSIZE_MAX) ? XXH3_128bits(text.bytes, text.length)
+						       : scanner_best()->hash(text);
+}

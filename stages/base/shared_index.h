@@ -50,13 +50,21 @@ static inline uint32_t shared_index_find(const struct shared_index *index, uint6
 	}
 }
 
-/* The id that a lookup would try first, or 0. It takes no branch, so many can overlap. */
-static inline uint32_t shared_index_guess(const struct shared_index *index, uint64_t hash)
+/* Where a lookup would start. */
+static inline const _Atomic uint64_t *shared_index_first_slot(const struct shared_index *index,
+							      uint64_t hash)
 {
 	const struct index_table *table =
 		atomic_load_explicit(&index->current, memory_order_acquire);
+
+	return &table->slots[hash >> 32 & table->mask];
+}
+
+/* The id that a lookup would try first, or 0. It takes no branch, so many can overlap. */
+static inline uint32_t shared_index_guess(const struct shared_index *index, uint64_t hash)
+{
 	uint64_t slot =
-		atomic_load_explicit(&table->slots[hash >> 32 & table->mask], memory_order_acquire);
+		atomic_load_explicit(shared_index_first_slot(index, hash), memory_order_acquire);
 
 	return (uint32_t)slot & -(uint32_t)(slot >> 32 == hash >> 32);
 }

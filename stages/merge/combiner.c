@@ -1,5 +1,6 @@
 #include "stages/merge/combiner.h"
 
+#include "stages/base/scan.h"
 #include "stages/base/table_size.h"
 
 enum { FEWEST_SLOTS = TABLE_SIZE(1 << 11), MOST_SLOTS = TABLE_SIZE(1 << 17) };
@@ -10,22 +11,58 @@ void combiner_deinit(struct combiner *combiner)
 	vector_deinit(&combiner->listed);
 	for (size_t i = 0; i < COMBINER_QUEUE; i++)
 		vector_deinit(&combiner->queue[i].frames);
+	for (size_t i = 0; i < COMBINER_DESCENTS; i++) {
+		vector_deinit(&combiner->descents[i].frames);
+		vector_deinit(&combiner->descents[i].descent.hashes);
+	}
+}
+
+static void end_descents(struct combiner *combiner, size_t left)
+{
+	while (combiner->begun - combiner->ended > left) {
+		const struct new_stack *stack =
+			&combiner->descents[combiner->ended++ % COMBINER_DESCENTS];
+
+		stack->slot->entry.node = grower_end(combiner->grower, &stack->descent);
+	}
+}
+
+/* Takes the stack's frames, and leaves it other storage. */
+static void begin_descent(struct combiner *combiner, struct combiner_slot *slot,
+			  struct queued_stack *stack)
+{
+	struct new_stack *new = &combiner->descents[combiner->begun++ % COMBINER_DESCENTS];
+	id_vector spare = new->frames;
+
+	new->slot = slot;
+	new->frames = stack->frames;
+	stack->frames = spare;
+	new->descent.root = stack->entry.node;
+	new->descent.frames = new->frames.items;
+	new->descent.depth = new->frames.length;
+	grower_begin(combiner->grower, &new->descent, stack->thread);
+	if (combiner->begun - combiner->ended > 1)
+		grower_fetch(
+			combiner->grower,
+			&combiner->descents[(combiner->begun - 2) % COMBINER_DESCENTS].descent);
 }
 
 static NOINLINE void replace(struct combiner *combiner, struct combiner_slot *slot,
-			     const struct queued_stack *stack)
+			     struct queued_stack *stack)
 {
-	if (slot->is_listed)
+	if (slot->is_listed) {
+		if (!slot->entry.node)
+			end_descents(combiner, 0);
 		tally_add(combiner->tally, slot->entry);
+	}
 	combiner->replacements++;
 	slot->key = stack->key;
-	slot->entry = stack->entry;
-	slot->entry.cost = (struct cost){ 0 };
-	slot->entry.node = grower_descend(combiner->grower, stack->entry.node, stack->frames.items,
-					  stack->frames.length, stack->thread);
+	slot->entry = (struct tally_entry){ 0, stack->entry.metric, stack->entry.run_labels };
+	begin_descent(combiner, slot, stack);
+	end_descents(combiner, 2);
 }
 
-static inline void combine(struct combiner *combiner, const struct queued_stack *stack)
+static inline void combine(struct combiner *combiner, struct queued_stack *stack)
 {
 	uint32_t index = stack->key.low64 & (combiner->slot_count - 1);
 	struct combiner_slot *slot = &combiner->slots[index];
@@ -60,7 +97,8 @@ FLATTEN void combiner_add(struct combiner *combiner, const struct tally_entry *e
 	if (likely(combiner->queued++ >= COMBINER_QUEUE))
 		combine(combiner, stack);
 
-	XXH128_hash_t key = XXH3_128bits(frames, depth * sizeof(*frames));
+	XXH128_hash_t key =
+		hash_any((struct text){ (const char *)frames, depth * sizeof(*frames) });
 	stack->key.low64 = key.low64 + entry->node;
 	stack->key.high64 = key.high64 + entry->run_labels;
 	__builtin_prefetch(&combiner->slots[stack->key.low64 & (combiner->slot_count - 1)], 1);
@@ -75,6 +113,7 @@ NOINLINE void combiner_flush(struct combiner *combiner)
 	for (size_t i = 0; i < MIN(combiner->queued, (size_t)COMBINER_QUEUE); i++)
 		combine(combiner, &combiner->queue[i]);
 	combiner->queued = 0;
+	end_descents(combiner, 0);
 
 	vector_for_each(index, &combiner->listed) {
 		struct combiner_slot *slot = &combiner->slots[*index];

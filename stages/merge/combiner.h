@@ -1,7 +1,8 @@
 /*
  * Sums equal stacks on their way into a tally. Most stacks have been seen before, and then cost one
  * cache line instead of a lookup at each fork of the tree and an entry in the tally. A stack waits
- * in a short queue while that line is fetched. It is known by its 128-bit hash.
+ * in a short queue while that line is fetched, and a new one in another while its way in the tree
+ * is. It is known by its 128-bit hash.
  *
  * Threads: one for each worker.
  */
@@ -11,11 +12,11 @@
 #include "stages/merge/grower.h"
 #include "stages/merge/tally.h"
 
-enum { COMBINER_QUEUE = 4 };
+enum { COMBINER_QUEUE = 4, COMBINER_DESCENTS = 4 };
 
 struct combiner_slot {
 	XXH128_hash_t key;
-	struct tally_entry entry;
+	struct tally_entry entry; /* its node is 0 during the descent */
 	bool is_listed;
 } __attribute__((aligned(CACHE_LINE)));
 
@@ -24,6 +25,12 @@ struct queued_stack {
 	struct tally_entry entry; /* its node is the root */
 	uint64_t thread;
 	id_vector frames;
+};
+
+struct new_stack {
+	struct combiner_slot *slot;
+	id_vector frames;
+	struct descent descent;
 };
 
 /* Set the first two members and zero the rest. */
@@ -37,11 +44,14 @@ struct combiner {
 	id_vector listed;	     /* the slots that may hold cost */
 	struct queued_stack queue[COMBINER_QUEUE];
 	size_t queued; /* since the last flush */
+	struct new_stack descents[COMBINER_DESCENTS];
+	size_t begun;
+	size_t ended;
 };
 
 void combiner_deinit(struct combiner *combiner);
 
-/* `entry.node` is the root of the bucket. The other arguments are as for grower_descend(). */
+/* `entry.node` is the root of the bucket. `thread` is as for grower_begin(). */
 void combiner_add(struct combiner *combiner, const struct tally_entry *entry,
 		  const uint32_t *frames, size_t depth, uint64_t thread);
 

@@ -14,6 +14,7 @@ void grower_deinit(struct grower *grower)
 		vector_deinit(&grower->recent[i].nodes);
 		vector_deinit(&grower->recent[i].hashes);
 	}
+	vector_deinit(&grower->descent.hashes);
 	vector_deinit(&grower->last_seen);
 }
 
@@ -128,47 +129,86 @@ static uint32_t build_tail(struct grower *grower, uint32_t parent, const uint32_
 }
 
 /* Which nodes are forks is not known yet, so all the lookups that may follow are begun at once. */
-static void hash_path(const struct forest *forest, struct recent_path *path, const uint32_t *frames,
-		      size_t from)
+static size_t fetched_until(const struct descent *descent)
 {
 	enum { FETCHED_AHEAD = 24 };
-	uint64_t *hashes = path->hashes.items,
-		 hash = from ? hashes[from - 1] : hash_integer(~(uint64_t)path->root);
-	size_t depth = path->frames.length, fetched_until = MIN(depth, from + FETCHED_AHEAD);
 
-	for (size_t i = from; i < depth; i++)
-		hash = hashes[i] = path_hash(hash, frames[i]);
-	for (size_t i = from; i < fetched_until; i++)
-		__builtin_prefetch(forest_node(
-			forest, shared_index_guess(&forest->later_children, hashes[i])));
+	return MIN(descent->depth, descent->shared + FETCHED_AHEAD);
 }
 
-NOINLINE uint32_t grower_descend(struct grower *grower, uint32_t root, const uint32_t *frames,
-				 size_t depth, uint64_t thread)
+static void begin_on(const struct forest *forest, struct recent_path *path, struct descent *descent)
 {
-	struct recent_path *path = &grower->recent[thread % ARRAY_LENGTH(grower->recent)];
-	size_t limit = path->root == root ? MIN(depth, path->frames.length) : 0, at = 0;
+	const uint32_t *frames = descent->frames;
+	size_t depth = descent->depth, shared = 0;
+	size_t limit = path->root == descent->root ? MIN(depth, path->frames.length) : 0;
 
-	while (at < limit && path->frames.items[at] == frames[at])
-		at++;
+	while (shared < limit && path->frames.items[shared] == frames[shared])
+		shared++;
 	vector_reserve(&path->frames, depth);
-	vector_reserve(&path->nodes, depth);
 	vector_reserve(&path->hashes, depth);
-	path->root = root;
+	vector_reserve(&descent->hashes, depth);
+	path->root = descent->root;
 	path->frames.length = depth;
+	descent->path = path;
+	descent->shared = shared;
 
-	hash_path(grower->forest, path, frames, at);
+	uint64_t hash =
+		shared ? path->hashes.items[shared - 1] : hash_integer(~(uint64_t)path->root);
+	for (size_t i = shared, until = fetched_until(descent); i < depth; i++) {
+		hash = descent->hashes.items[i] = path->hashes.items[i] =
+			path_hash(hash, frames[i]);
+		path->frames.items[i] = frames[i];
+		if (i < until)
+			__builtin_prefetch(shared_index_first_slot(&forest->later_children, hash));
+	}
+}
 
-	uint32_t node = at ? path->nodes.items[at - 1] : root;
+void grower_begin(struct grower *grower, struct descent *descent, uint64_t thread)
+{
+	begin_on(grower->forest, &grower->recent[thread % (ARRAY_LENGTH(grower->recent) - 1)],
+		 descent);
+}
+
+void grower_fetch(const struct grower *grower, const struct descent *descent)
+{
+	const struct forest *forest = grower->forest;
+
+	for (size_t i = descent->shared, until = fetched_until(descent); i < until; i++)
+		__builtin_prefetch(
+			forest_node(forest, shared_index_guess(&forest->later_children,
+							       descent->hashes.items[i])));
+}
+
+uint32_t grower_end(struct grower *grower, const struct descent *descent)
+{
+	id_vector *nodes = &descent->path->nodes;
+	const uint32_t *frames = descent->frames;
+	const uint64_t *hashes = descent->hashes.items;
+	size_t at = descent->shared, depth = descent->depth;
+
+	vector_reserve(nodes, depth);
+	uint32_t node = at ? nodes->items[at - 1] : descent->root;
 	for (; at < depth; at++) {
-		struct edge edge = { grower->forest, node, frames[at], path->hashes.items[at] };
+		struct edge edge = { grower->forest, node, frames[at], hashes[at] };
 
 		node = find_child(edge);
 		if (!node)
 			node = publish_child(grower->forest, edge,
 					     build_tail(grower, edge.parent, frames, at, depth));
-		path->frames.items[at] = frames[at];
-		path->nodes.items[at] = node;
+		nodes->items[at] = node;
 	}
 	return node;
+}
+
+NOINLINE uint32_t grower_descend(struct grower *grower, uint32_t root, const uint32_t *frames,
+				 size_t depth)
+{
+	struct descent *descent = &grower->descent;
+
+	descent->root = root;
+	descent->frames = frames;
+	descent->depth = depth;
+	begin_on(grower->forest, &grower->recent[ARRAY_LENGTH(grower->recent) - 1], descent);
+	grower_fetch(grower, descent);
+	return grower_end(grower, descent);
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "stages/base/hash.h"
+#include "stages/base/scan.h"
 #include "stages/base/table_size.h"
 #include "stages/base/text.h"
 
@@ -30,7 +30,7 @@ static inline struct memo_set *memo_set_of(struct memo *memo, XXH128_hash_t key)
 /* Hashes `text` and starts to fetch its set, so that several lookups can overlap. */
 FLATTEN static inline XXH128_hash_t memo_prepare(struct memo *memo, struct text text)
 {
-	XXH128_hash_t key = XXH3_128bits(text.bytes, text.length);
+	XXH128_hash_t key = hash_any(text);
 
 	__builtin_prefetch(memo_set_of(memo, key));
 	return key;

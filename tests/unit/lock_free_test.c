@@ -210,7 +210,7 @@ static void grow_and_count(void *context, size_t racer)
 	for (uint32_t step = 0; step < KEYS; step++) {
 		uint32_t key = key_at(racer, step);
 		uint32_t root = grower_root(&grower, (struct bucket_key){ 1, key % BUCKETS });
-		uint32_t node = grower_descend(&grower, root, frames, stack_of(key, frames), key);
+		uint32_t node = grower_descend(&grower, root, frames, stack_of(key, frames));
 
 		shared->nodes[racer][key] = node;
 		tally_add(&tally, (struct tally_entry){ node, 1, 0, { 1, weight_of(racer, key) } });
