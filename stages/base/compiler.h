@@ -11,6 +11,9 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define NOINLINE __attribute__((noinline))
 
+/* Also for a function that only prefetches, whose calls GCC would drop as having no effect. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* Inlines all that a hot function calls, which link-time limits on growth would not. */
 #define FLATTEN __attribute__((flatten))
 

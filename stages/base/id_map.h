@@ -26,9 +26,8 @@ static inline struct id_map_slot *id_map_probe(const struct id_map *map, uint64_
 	return &map->slots[at & map->mask];
 }
 
-/* Starts to fetch the slot of a key that is looked up soon. GCC would drop a mere call to it. */
-__attribute__((always_inline)) static inline void id_map_prefetch(const struct id_map *map,
-								  uint64_t key)
+/* Starts to fetch the slot of a key that is looked up soon. */
+static ALWAYS_INLINE void id_map_prefetch(const struct id_map *map, uint64_t key)
 {
 	if (map->slots)
 		__builtin_prefetch(&map->slots[hash_integer(key) >> 32 & map->mask]);

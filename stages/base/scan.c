@@ -39,7 +39,6 @@ static XXH128_hash_t hash_plain(struct text text)
 
 #define AVX2 __attribute__((target("avx2,bmi,lzcnt,popcnt")))
 #define AVX512 __attribute__((target("avx512bw,avx512vbmi2,popcnt")))
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum { STEP = 64, STEPS_AT_ONCE = 4, STRIDE = STEP * STEPS_AT_ONCE };
 

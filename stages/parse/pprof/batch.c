@@ -110,6 +110,21 @@ static uint32_t wait_after(uint32_t leaf, struct sink *sink)
 	return sink_frame(sink, TEXT("[blocked: lock]"), TEXT(""));
 }
 
+/* The samples are taken in another order than they lie in. */
+static ALWAYS_INLINE void fetch_ahead(const struct batch *batch, const struct keyed *place,
+				      size_t column)
+{
+	enum { AHEAD = 8, FAR_AHEAD = 2 * AHEAD };
+
+	if (vector_last(&batch->order) - place < FAR_AHEAD)
+		return;
+
+	const struct waiting_sample *soon = &batch->samples.items[place[AHEAD].payload];
+	__builtin_prefetch(&batch->samples.items[place[FAR_AHEAD].payload]);
+	__builtin_prefetch(&batch->costs.items[soon->costs_at + column]);
+	__builtin_prefetch(&batch->frames.items[soon->frames_at]);
+}
+
 /* The first column counts the records. */
 static void flush_column(struct batch *batch, size_t index)
 {
@@ -122,6 +137,7 @@ static void flush_column(struct batch *batch, size_t index)
 		const struct waiting_sample *waiting = &batch->samples.items[place->payload];
 		uint32_t *frames = batch->frames.items + waiting->frames_at;
 
+		fetch_ahead(batch, place, index);
 		sample.cost = batch->costs.items[waiting->costs_at + index];
 		if (index && cost_is_zero(sample.cost))
 			continue;
