@@ -7,5 +7,11 @@
 
 FLATTEN XXH128_hash_t hash_avx2(struct text text)
 {
-	return XXH3_128bits(text.bytes, text.length);
+	XXH128_hash_t hash = XXH3_128bits(text.bytes, text.length);
+
+#ifdef __AVX2__
+	/* GCC leaves this out here, and without it Intel's cores run the caller's SSE slowly. */
+	_mm256_zeroupper();
+#endif
+	return hash;
 }

@@ -54,6 +54,7 @@ void header_cache_use(struct header_cache *cache, struct perf_naming naming)
 	cache->naming = naming;
 	memset(cache->events, 0, sizeof(cache->events));
 	memset(cache->leads, 0, sizeof(cache->leads));
+	memset(&cache->whole, 0, sizeof(cache->whole));
 }
 
 static NOINLINE void set_event(struct known_event *known, struct perf_naming naming,
@@ -169,15 +170,23 @@ static NOINLINE bool read_untimed_header(struct header_cache *cache, struct text
 	return true;
 }
 
-FLATTEN bool perf_read_header(struct header_cache *cache, struct text line, struct sink *sink,
-			      struct perf_record *ret)
+static NOINLINE FLATTEN bool parse_header(struct header_cache *cache, struct text line,
+					  struct sink *sink, struct perf_record *ret)
 {
 	struct perf_timed_line parts;
 	if (unlikely(!perf_split_at_time(line, &parts)))
 		return read_untimed_header(cache, line, sink, ret);
 
 	const struct known_event *event = read_event(cache, parts.event, sink, &ret->event);
-	if (event)
-		fill_record(ret, thread_of(cache, parts.thread, sink), parts.time, event);
-	return event;
+	if (!event)
+		return false;
+	fill_record(ret, thread_of(cache, parts.thread, sink), parts.time, event);
+	header_memo_offer(&cache->whole, line, parts.event.bytes - 1, ret);
+	return true;
+}
+
+FLATTEN bool perf_read_header(struct header_cache *cache, struct text line, struct sink *sink,
+			      struct perf_record *ret)
+{
+	return header_memo_find(&cache->whole, line, ret) || parse_header(cache, line, sink, ret);
 }

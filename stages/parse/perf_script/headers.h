@@ -5,22 +5,13 @@
 #include "stages/model/sink.h"
 #include "stages/parse/linux_sched/payload.h"
 #include "stages/parse/perf_metric.h"
-#include "stages/parse/perf_script/syntax.h"
+#include "stages/parse/perf_script/header_memo.h"
 
 /* The choices for a whole input. */
 struct perf_dialect {
 	struct perf_naming naming;
 	bool has_modules;
 	struct payload_dialect payloads;
-};
-
-/* What a header says. Its sample lacks the stack. */
-struct perf_record {
-	struct sample sample;
-	struct perf_event event; /* its name is set only for a side-band record */
-	struct tracepoint tracepoint;
-	uint32_t wait_frame; /* to be put at the end of its stack; or 0 */
-	bool has_real_comm;
 };
 
 enum { KNOWN_TEXT_SIZE = 64 };
@@ -64,6 +55,7 @@ struct header_cache {
 	struct known_event events[64];
 	struct known_lead leads[4];
 	size_t next_lead;
+	struct header_memo whole;
 };
 
 /* Is due before the headers of a block. */

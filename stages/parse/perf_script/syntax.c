@@ -8,8 +8,7 @@
 
 enum { PERIOD_COLUMNS = 10, ADDRESS_COLUMNS = 16 };
 
-/* Up to eight digits that end at `end`, at once. Returns how many there are. */
-static inline size_t read_digits_before(const char *line, const char *end, uint64_t *ret)
+size_t perf_read_digits_before(const char *line, const char *end, uint64_t *ret)
 {
 	uint64_t word = 0;
 
@@ -33,11 +32,11 @@ static inline size_t read_digits_before(const char *line, const char *end, uint6
 /* The same for up to 16. */
 static inline size_t read_number_before(const char *line, const char *end, uint64_t *ret)
 {
-	size_t count = read_digits_before(line, end, ret);
+	size_t count = perf_read_digits_before(line, end, ret);
 	uint64_t high;
 
 	if (count == 8) {
-		count += read_digits_before(line, end - 8, &high);
+		count += perf_read_digits_before(line, end - 8, &high);
 		*ret += high * 100000000;
 	}
 	return count;

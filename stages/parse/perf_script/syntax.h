@@ -36,6 +36,9 @@ struct perf_timed_line {
 	struct text event;
 };
 
+/* Up to eight digits of a line that end at `end`, at once. Returns how many there are. */
+size_t perf_read_digits_before(const char *line, const char *end, uint64_t *ret);
+
 bool perf_split_at_time(struct text line, struct perf_timed_line *ret);
 struct perf_thread perf_parse_thread(struct text text);
 bool perf_parse_period(struct text word, int64_t *ret);
