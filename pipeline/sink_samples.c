@@ -150,11 +150,72 @@ static bool passes_name_rules(struct sink *sink, struct sample *sample)
 	       rewriter_apply(&sink->rewriter, sample);
 }
 
-/* The way of a job with rules or --sched. */
+/* For a span: whether the job tells times apart, and its times are within the clock's range. */
+static inline bool can_be_divided(const struct sink *sink, const struct sample *span)
+{
+	const struct shaping *shaping = &sink->job->shaping;
+	if (likely(!shaping->bucketing.slice_ns && !rules_have(&shaping->rules, RULE_TIME_RANGE)))
+		return false;
+
+	int64_t since = time_since_origin(sink, span->time);
+	return since != TIME_UNKNOWN && span->cost.weight > 0 &&
+	       MAX(since, span->time) + span->cost.weight / DECIMAL_ONE <= INT64_MAX;
+}
+
+/* What came before the recording is one piece, however long. */
+static int64_t end_of_piece(const struct bucketing *bucketing, int64_t start, int64_t end)
+{
+	if (!bucketing->slice_ns)
+		return end;
+	if (start < 0)
+		return MIN(end, 0);
+	return start + MIN(end - start, bucketing->slice_ns - start % bucketing->slice_ns);
+}
+
+/*
+ * Cuts a span to the time range, and divides it among time slices. Its count goes to the first.
+ * Returns whether any of it is kept.
+ */
+static NOINLINE bool add_in_pieces(struct sink *sink, struct yield *yield, struct sample *span)
+{
+	const struct shaping *shaping = &sink->job->shaping;
+	int64_t origin = sink->input->time_origin, start = span->time - origin,
+		end = start + (int64_t)(span->cost.weight / DECIMAL_ONE);
+	bool is_kept = false;
+
+	if (rules_have(&shaping->rules, RULE_TIME_RANGE)) {
+		start = MAX(start, shaping->rules.from);
+		end = MIN(end, shaping->rules.until);
+	}
+	if (start >= end || !passes_name_rules(sink, span))
+		return false;
+
+	int64_t slice_ns = shaping->bucketing.slice_ns;
+	if (slice_ns && (end - MAX(start, 0)) / slice_ns > SLICES_IN_A_SPAN_LIMIT) {
+		sink_fail(
+			sink,
+			error_format(
+				ERROR_FATAL,
+				"one wait would fill more than %d time buckets; give --by time a longer duration",
+				SLICES_IN_A_SPAN_LIMIT));
+		return false;
+	}
+	for (int64_t until; start < end; start = until, span->cost.count = 0) {
+		until = end_of_piece(&shaping->bucketing, start, end);
+		span->time = origin + start;
+		span->cost.weight = (until - start) * DECIMAL_ONE;
+		is_kept |= place_and_book(sink, yield, span);
+	}
+	return is_kept;
+}
+
+/* The way of a span, and of a job with rules or --sched. */
 static NOINLINE bool add_reshaped(struct sink *sink, struct sample sample)
 {
 	if (sink->job->provider && sample.tid == ID_UNKNOWN)
 		give_thread(sink, &sample);
+	if (sample.is_span && can_be_divided(sink, &sample))
+		return add_in_pieces(sink, &sink->share.yield, &sample);
 	return !is_idle(sink, &sample) && is_in_time_range(sink, sample.time) &&
 	       passes_name_rules(sink, &sample) &&
 	       place_and_book(sink, &sink->share.yield, &sample);
@@ -188,7 +249,8 @@ FLATTEN void sink_add(struct sink *sink, const struct sample *sample)
 	}
 	sink->share.has_cpu_samples |= sample->metric == job->time_metric;
 
-	if (unlikely(job->shaping.rules.kinds >> RULE_TIME_RANGE || job->provider))
+	if (unlikely(job->shaping.rules.kinds >> RULE_TIME_RANGE || job->provider ||
+		     (sample->is_span && job->shaping.bucketing.slice_ns)))
 		is_used = add_reshaped(sink, *sample);
 	else if (likely(!job->options->sched_query))
 		is_used =
@@ -196,55 +258,15 @@ FLATTEN void sink_add(struct sink *sink, const struct sample *sample)
 	*(is_used ? &sink->share.counts.used : &sink->share.counts.filtered) += sample->records;
 }
 
-/* Cuts it to the time range, and divides it among time slices. It counts once, in the first. */
-static NOINLINE void add_span_in_pieces(struct sink *sink, struct yield *yield,
-					struct sample *sample, int64_t length)
-{
-	const struct shaping *shaping = &sink->job->shaping;
-	decimal origin = sink->input->time_origin, start = sample->time - origin,
-		end = start + length;
-
-	if (rules_have(&shaping->rules, RULE_TIME_RANGE)) {
-		start = MAX(start, shaping->rules.from);
-		end = MIN(end, shaping->rules.until);
-	}
-	if (start >= end || !passes_name_rules(sink, sample))
-		return;
-
-	int64_t slice_ns = shaping->bucketing.slice_ns;
-	if (slice_ns && (end - start) / slice_ns > SLICES_IN_A_SPAN_LIMIT) {
-		sink_fail(
-			sink,
-			error_format(
-				ERROR_FATAL,
-				"one wait would fill more than %d time buckets; give --by time a longer duration",
-				SLICES_IN_A_SPAN_LIMIT));
-		return;
-	}
-	for (uint64_t count = 1; start < end; count = 0) {
-		decimal until = slice_ns ? MIN(end, (decimal)bucketing_slice_start(
-							    &shaping->bucketing, (int64_t)start) +
-							    slice_ns)
-					 : end;
-
-		sample->time = (int64_t)(origin + start);
-		sample->cost = (struct cost){ count, (until - start) * DECIMAL_ONE };
-		place_and_book(sink, yield, sample);
-		start = until;
-	}
-}
-
 FLATTEN void sink_add_span(struct sink *sink, struct yield *yield, struct sample *sample,
 			   int64_t length)
 {
-	const struct shaping *shaping = &sink->job->shaping;
-
-	if (unlikely(shaping->bucketing.slice_ns || rules_have(&shaping->rules, RULE_TIME_RANGE))) {
-		add_span_in_pieces(sink, yield, sample, length);
-	} else if (length > 0 && passes_name_rules(sink, sample)) {
-		sample->cost = (struct cost){ 1, length * DECIMAL_ONE };
+	sample->cost = (struct cost){ 1, length * DECIMAL_ONE };
+	if (unlikely(can_be_divided(sink, sample)))
+		add_in_pieces(sink, yield, sample);
+	else if (length > 0 && is_in_time_range(sink, sample->time) &&
+		 passes_name_rules(sink, sample))
 		place_and_book(sink, yield, sample);
-	}
 }
 
 int64_t sink_coarse_time(struct sink *sink, int64_t time)

@@ -21,6 +21,7 @@ struct sample {
 	int64_t time; /* nanoseconds on the recording's clock */
 	struct cost cost;
 	uint64_t records;    /* how many records of the input this stands for */
+	bool is_span;	     /* its weight is the nanoseconds that passed from `time` on */
 	bool is_tracepoint;  /* something that happened, rather than a sample of what ran */
 	bool on_idle_thread; /* which is still work inside an interrupt handler */
 };

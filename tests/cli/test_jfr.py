@@ -242,6 +242,22 @@ def test_waits_are_blocked_time_with_their_reasons():
     }
 
 
+def test_a_wait_is_divided_in_time_and_counts_once():
+    chunk = jdk(rate=1000).add("jdk.ThreadSleep", "A.f", 2000, at=500)
+
+    def pieces(*options):
+        found = stacks(chunk, "--state", "blocked", *options)
+        return {stack.split(";")[0]: int(value) for stack, value in found.items()}
+
+    assert pieces("--by", "time=1s") == {"0s": 500 * MS, "1s": 1000 * MS, "2s": 500 * MS}
+    assert pieces("--by", "time=1s", "--value", "count") == {"0s": 1, "1s": 0, "2s": 0}
+    assert pieces("--time-range", "1s..2200ms") == {"t": 1200 * MS}
+    assert pieces("--time-range", "3s..") == {}
+
+    chunk = jdk(rate=1000).add("jdk.ThreadSleep", "A.f", 9000, at=2**64 - 8500)
+    assert pieces("--by", "time=1s") == {"-9s": 8500 * MS, "0s": 500 * MS}
+
+
 def test_allocation_from_before_the_recording_is_left_out():
     kind = "jdk.ObjectAllocationSample"
     chunk = jdk().add(kind, "A.f", 7, at=9).add(kind, "A.past", 10**9, at=5)

@@ -65,6 +65,7 @@ static const char *add_event(struct reader *reader, const struct jfr_event *even
 
 	sample.pid = meaning.pid;
 	sample.metric = meaning.metric;
+	sample.is_span = meaning.is_span;
 	sample.cost = (struct cost){ meaning.count, weight * DECIMAL_ONE };
 	sink_add(reader->sink, &sample);
 	return NULL;

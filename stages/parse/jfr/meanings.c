@@ -311,13 +311,16 @@ struct jfr_meaning jfr_meaning_of(struct jfr_meanings *meanings, const struct jf
 
 	if (reading.measure == NOTHING || reading.measure == NOTHING_YET)
 		return (struct jfr_meaning){ .is_provisional = reading.measure == NOTHING_YET };
+
+	int64_t least = meanings->sampling.least_weights[event->type->rule->sampler];
 	return (struct jfr_meaning){
 		.metric = metric_of(meanings, reading.measure),
 		.wait = meanings->waits[reading.reason],
 		.count = reading.count,
-		.each = MAX(reading.each,
-			    meanings->sampling.least_weights[event->type->rule->sampler]),
+		.each = MAX(reading.each, least),
 		.pid = meanings->pid,
+		.is_span = reading.measure == TIME && reading.reason != NO_WAIT &&
+			   reading.each >= least,
 	};
 }
 

@@ -11,6 +11,7 @@ struct jfr_meaning {
 	uint32_t count;
 	int64_t each;
 	int64_t pid;
+	bool is_span;	     /* as in a sample */
 	bool is_provisional; /* ask again after the other events of the chunk */
 };
 
