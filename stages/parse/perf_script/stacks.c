@@ -158,9 +158,9 @@ FLATTEN void stack_reader_start(struct stack_reader *reader, const struct lines 
 	for (size_t i = 0; i < in_stretches; i += STRETCH_LINES) {
 		size_t until = MIN(i + STRETCH_LINES, in_stretches);
 
-		reader->keys.items[i] = reader->scanner->hash(
-			text_between(lines->bytes + lines->starts[end - until],
-				     lines->bytes + lines->starts[end - i]));
+		reader->keys.items[i] =
+			reader->scanner->hash(text_between(lines_at(lines, end - until).bytes,
+							   text_end(lines_at(lines, end - 1 - i))));
 		__builtin_prefetch(stretch_of(reader, reader->keys.items[i]));
 	}
 	start_lines(reader, lines, in_stretches, depth);
