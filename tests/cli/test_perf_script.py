@@ -334,3 +334,19 @@ def test_periods_and_times_of_any_width_are_read_anew_in_each_header():
 
     rows = table("info --show buckets", "--by", "time=1s", "-", stdin=text.encode())
     assert sorted(row["running"] for row in rows) == sorted(expected.values())
+
+
+@pytest.mark.parametrize("length", [36, 48, 49, 79, 80, 81])
+def test_headers_that_differ_in_one_column_keep_their_own_threads_and_times(length):
+    rng, width = random.Random(length), length - 35
+    text, expected = "a 1 0.0: 1 cycles:\n\n", Counter({("a", "0us"): 1})
+    for column in range(width):
+        for letter, seconds, period in ("x", 1, 1), ("y", 1, 1), ("y", 2, 1), ("y", 2, 2):
+            comm = ("x" * column + letter).ljust(width, "x")
+            for micros in rng.sample(range(10**6), 3):
+                text += f"{comm} 1 {seconds}.{micros:06}:{period:14} cycles: \n\n"
+                expected[comm, f"{seconds}{micros:06}us"] += period
+
+    buckets = document("--by", "comm,time=1us", "-", stdin=text.encode())["buckets"]
+    found = {(b["labels"]["comm"], b["labels"]["time"]): b["self"]["weight"] for b in buckets}
+    assert found == expected
