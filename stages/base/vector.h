@@ -14,6 +14,16 @@
 
 typedef VECTOR(uint32_t) id_vector;
 
+static inline void reverse_ids(uint32_t *ids, size_t count)
+{
+	for (size_t i = 0; i < count / 2; i++) {
+		uint32_t id = ids[i];
+
+		ids[i] = ids[count - 1 - i];
+		ids[count - 1 - i] = id;
+	}
+}
+
 NEVER_NULL void *vector_grow(void *items, size_t needed, size_t item_size, size_t *capacity);
 
 static inline void vector_zero_tail(void *items, size_t item_size, size_t count, size_t *length)

@@ -84,11 +84,6 @@ void chain_reader_read(struct chain_reader *reader, struct text chain, unsigned 
 			frames[depth++] = user_frame(reader, NULL, address);
 		}
 	}
-	for (size_t i = 0; i < depth / 2; i++) {
-		uint32_t inner = frames[i];
-
-		frames[i] = frames[depth - 1 - i];
-		frames[depth - 1 - i] = inner;
-	}
+	reverse_ids(frames, depth);
 	reader->frames.length = depth;
 }

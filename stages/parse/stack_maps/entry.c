@@ -151,16 +151,6 @@ static bool is_kernel_entry(struct frame frame)
 	return text_is_among(frame.module, modules);
 }
 
-static void reverse(uint32_t *frames, size_t count)
-{
-	for (size_t i = 0; i < count / 2; i++) {
-		uint32_t frame = frames[i];
-
-		frames[i] = frames[count - 1 - i];
-		frames[count - 1 - i] = frame;
-	}
-}
-
 /* Scripts mostly give the kernel's stack before the user's, but may do the opposite. */
 static void put_outermost_first(struct map_reader *reader)
 {
@@ -170,10 +160,10 @@ static void put_outermost_first(struct map_reader *reader)
 
 	if (first && first < depth && is_kernel_entry(catalog_frame(catalog, frames[depth - 1])) &&
 	    !is_kernel_entry(catalog_frame(catalog, frames[first - 1]))) {
-		reverse(frames, first);
-		reverse(frames + first, depth - first);
+		reverse_ids(frames, first);
+		reverse_ids(frames + first, depth - first);
 	} else {
-		reverse(frames, depth);
+		reverse_ids(frames, depth);
 	}
 }
 
