@@ -2,7 +2,7 @@
 
 A `console` block is run by a shell, and must print what it shows; `...` stands for any lines.
 In other blocks only the stackmill commands are run, without a shell, among stand-ins for the inputs
-that examples often name. Each must parse, and may fail only for what the stand-ins lack.
+that examples name. Each must find samples in them, and do its work.
 """
 
 import glob
@@ -15,19 +15,48 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT, STACKMILL, run, write
+from builders.samples import TEXTS
+from harness import DATA, ROOT, STACKMILL, run, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 DATASETS = ROOT / "datasets"
+WAITS = DATASETS / "waits" / "threads.perf.txt.zst"
+MAIN, BRANCH = DATASETS / "regression" / "baseline", DATASETS / "regression" / "candidate"
+
+# Each is a copy of a path, a text, or what stackmill prints for a list of arguments. Formats are
+# known by content, so perf text can stand in for a binary format that is dear to build.
 STAND_INS = {
     "datasets": DATASETS,
-    "traces": DATASETS / "waits",
-    "main": DATASETS / "regression" / "baseline",
-    "branch": DATASETS / "regression" / "candidate",
-    **dict.fromkeys(("perf.data", "trace.dat"), DATASETS / "waits" / "threads.perf.txt.zst"),
+    "main": MAIN,
+    "branch": BRANCH,
+    "corpus/app/db1": MAIN,
+    "srv/traces/app": MAIN,
+    "traces/waits": WAITS,
+    "traces/misses": TEXTS["a.perf.txt"].replace("cycles", "cache-misses"),
+    **dict.fromkeys(("perf.data", "trace.dat", "app-trace", "shop.etl", "shop.etl.zip"), WAITS),
+    **dict.fromkeys(("server.perf.txt", "server.perf.txt.zst", "app.etl.csv"), WAITS),
+    "samples.txt": "[001] 6.734120: 1000 cpu-clock:\n\t1 work (/app)\n\n",
+    "app.jfr": DATA / "threads.jfr.zst",
+    "shop.nettrace": DATA / "fib.nettrace.zst",
+    "profiles/a.cpuprofile": TEXTS["a.cpuprofile"],
+    "app.speedscope.json": TEXTS["a.speedscope.json"],
+    "cpu.txt": TEXTS["bpftrace.txt"],
+    **dict.fromkeys(("on.folded", "off.folded"), TEXTS["a.folded"]),
+    "shop.View1.perfView.xml.zip": TEXTS["a.perfView.xml"],
+    "thread-time.perfView.xml": ["export", "--format=perfview", "--state=all", WAITS],
+    "cpu.pprof": ["export", "--format=pprof", WAITS],
+    "block.pprof": ["export", "--format=pprof", "--state=blocked", WAITS],
+    "heap.pprof": ["export", "--format=pprof", "--as=*=alloc_space:bytes", MAIN],
+    **{
+        f"{name}.msgpack": ["aggregate", "--label=bench=app", MAIN]
+        for name in "tonight yesterday monday tuesday server 2026-01-01 history/1 history/2".split()
+    },
+    "all.msgpack/41": ["aggregate", "--label=build=41", "--label=host=db1", MAIN],
+    "all.msgpack/42": ["aggregate", "--label=build=42", "--label=host=db1", BRANCH],
 }
-SUMMARIES = ("tonight", "yesterday", "2026-01-01", "history/1", "history/2")
-LACKS_INPUT = "[Nn]o such file|no readable input|missing from the parts|no metric|no night named"
+
+# Slurm's other tasks are not run, and test_nightly.py has the histories with something to accept.
+EXCUSED = "shards 2-32/32 are missing|no night named '2026-12-24'"
 
 # All that a console block can call, besides the shell's own commands.
 TOOLS = "cat cmp cp cut date grep head ls mkdir mv rm sed seq sort tail tr wc".split()
@@ -80,9 +109,10 @@ def check_runs(arguments, folder):
         for argument in arguments
         for word in "{" not in argument and glob.glob(argument, root_dir=folder) or [argument]
     ]
-    result = run(*words, cwd=folder, status=(0, 1, 2, 3, 4))
-    lacks_input = re.search(LACKS_INPUT, result.err)
-    assert result.status != 2 or lacks_input, f"stackmill {shlex.join(arguments)}\n{result.err}"
+    result = run(*words, cwd=folder, stdin=TEXTS["a.perf.txt"].encode(), status=(0, 1, 2, 3, 4))
+    has_worked = result.status in (0, 1, 4) and "no samples" not in result.err
+    is_excused = re.search(EXCUSED, result.err)
+    assert has_worked or is_excused, f"stackmill {shlex.join(arguments)}\n{result.err}"
 
 
 def check_session(text, folder):
@@ -108,30 +138,30 @@ def check_session(text, folder):
         assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
 
 
-def copy_in(folder, names):
-    """Not links, since an example may write anywhere in its folder."""
-    folder.mkdir(exist_ok=True)
-    for name in names:
-        copy = shutil.copytree if STAND_INS[name].is_dir() else shutil.copyfile
-        copy(STAND_INS[name], folder / name)
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stand-ins")
+    for name, source in STAND_INS.items():
+        if isinstance(source, list):
+            write(folder / name, run(*source).bytes)
+        elif isinstance(source, str):
+            write(folder / name, source)
+        elif source.is_dir():
+            shutil.copytree(source, folder / name)
+        else:
+            write(folder / name, source.read_bytes())
     return folder
 
 
-@pytest.fixture(scope="module")
-def summary():
-    return run("aggregate", "--label=bench=app", STAND_INS["main"]).bytes
-
-
 @pytest.fixture
-def stage(tmp_path, summary):
-    for name in SUMMARIES:
-        write(tmp_path / f"{name}.msgpack", summary)
-    return copy_in(tmp_path, STAND_INS)
+def stage(tmp_path, stand_ins):
+    """Copies and not links, since an example may write anywhere in its folder."""
+    return shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
 
 
 @pages_with("console")
 def test_sessions_print_what_they_show(page, tmp_path):
-    folder = copy_in(tmp_path / "clone", ["datasets"])
+    folder = shutil.copytree(DATASETS, tmp_path / "clone" / "datasets").parent
     for text in texts_of(page, "console"):
         check_session(text, folder)
 
@@ -198,6 +228,39 @@ def test_c_compiles(page):
         subprocess.run(["gcc", *flags.split()], input=text, text=True, cwd=ROOT, check=True)
 
 
+def with_row(path, row, above, folder):
+    table = (ROOT / path).read_text().replace(f"ROW({above})", f"ROW({row}) ROW({above})")
+    return write(folder / Path(path).name, table)
+
+
+def test_a_format_and_an_output_are_one_file_and_one_row_each(tmp_path):
+    """The changed tables are linked before the library, and so take the place of its own."""
+    program, build = tmp_path / "stackmill", Path(STACKMILL).parent
+    if b".gnu.lto_" in (build / "libstackmill.a").read_bytes():
+        pytest.skip("an optimising link takes half a minute; the sanitizers' builds run this")
+    reader, output = texts_of(ROOT / "docs" / "extending.md", "c")
+    sources = (
+        write(tmp_path / "toy_reader.c", reader),
+        write(tmp_path / "toy_output.c", output),
+        with_row("stages/parse/format.c", "toy_format", "folded_format", tmp_path),
+        with_row("stages/emit/output.c", "toy_output", "svg_output", tmp_path),
+    )
+    rule = (
+        f"toy: ; $(CC) $(LINK_FLAGS) -o {program} {shlex.join(map(str, sources))} "
+        "$(call objects,$(CLI_SOURCES)) $(BUILD)/libstackmill.a $(ALLOCATOR) $(LIBRARY_LIBS)"
+    )
+    subprocess.run(["make", "-s", f"BUILD={build}", "--eval", rule, "toy"], cwd=ROOT, check=True)
+
+    def toy(*arguments):
+        return subprocess.check_output([program, *arguments], cwd=tmp_path, text=True)
+
+    write(tmp_path / "traces" / "a", "toy 5 main parse\ntoy 7 main write\n")
+    toy("export", "traces", "-o", "out.toy")
+    assert (tmp_path / "out.toy").read_text() == "1 0 0 main\n2 1 5 parse\n3 1 7 write\n"
+    assert toy("--complete", "export", "--format", "t").split() == ["toy"]
+    assert "(.toy)" in toy("export", "--help") and "(.toy)" in toy("--man")
+
+
 @pages_with("rules", "runs")
 def test_files_of_rules_and_runs_are_accepted(page, tmp_path):
     for option in ("rules", "runs"):
@@ -224,6 +287,8 @@ def test_links_lead_somewhere(page):
         "for k in 1 2; do stackmill aggregate --shard $k traces; done",
         "stackmill top --fold '(a' \\\n  gone.data",
         "stackmill top --by tid tonight.msgpack",
+        "stackmill top gone.data",
+        "stackmill top --where comm=nobody perf.data",
     ),
 )
 def test_wrong_command_is_found(line, stage):
@@ -233,7 +298,8 @@ def test_wrong_command_is_found(line, stage):
 
 
 def test_wrong_output_is_found(tmp_path):
-    folder = copy_in(tmp_path / "clone", [])
+    folder = tmp_path / "clone"
+    folder.mkdir()
     check_session("$ seq 4\n1\n...\n4\n\n$ rm -f x\n", folder)
     for text in ("$ seq 4\n1\n...\n5\n", "$ seq 1\n", "$ perf record\n"):
         with pytest.raises(AssertionError):
