@@ -23,8 +23,11 @@ enum sched_kind {
 	SCHED_SOFTIRQ_EXIT,
 	SCHED_SYSCALL_ENTRY, /* `name`, or else `number`; `task.tid` may be unknown */
 	SCHED_SYSCALL_EXIT,
-	SCHED_LOST, /* events were lost on this CPU, or on an unknown one; the time may be unknown
-		     */
+	/*
+	 * Events were lost on this CPU, or on an unknown one; the time may be unknown. As the first
+	 * event, with a `number` of CPUs: each may have lost all that precedes its own first event.
+	 */
+	SCHED_LOST,
 };
 
 /* The state in which a thread leaves its CPU. */

@@ -168,14 +168,10 @@ static void lose_cpu(struct tracker *tracker, struct cpu *cpu)
 }
 
 /* Any thread may have woken, run or slept among the lost events, unless it is seen elsewhere. */
-static void on_loss(struct tracker *tracker, struct cpu *lossy)
+static void lose_threads(struct tracker *tracker, int64_t sure_until)
 {
-	int64_t sure_until = lossy ? lossy->last_event : tracker->last_event;
 	size_t kept = 0;
 
-	vector_for_each(cpu, &tracker->cpus)
-		if (cpu->is_seen && (!lossy || cpu == lossy))
-			lose_cpu(tracker, cpu);
 	vector_for_each(listed, &tracker->known) {
 		struct thread *thread = *listed;
 		bool is_running = thread->activity == ACTIVITY_RUNNING;
@@ -187,6 +183,14 @@ static void on_loss(struct tracker *tracker, struct cpu *lossy)
 			thread_lose_track(tracker, thread, is_running ? thread->since : sure_until);
 	}
 	tracker->known.length = kept;
+}
+
+static void on_loss(struct tracker *tracker, struct cpu *lossy)
+{
+	vector_for_each(cpu, &tracker->cpus)
+		if (cpu->is_seen && (!lossy || cpu == lossy))
+			lose_cpu(tracker, cpu);
+	lose_threads(tracker, lossy ? lossy->last_event : tracker->last_event);
 }
 
 /* These may come after a thread's last switch, and must not bring it back to life. */
@@ -255,6 +259,8 @@ void tracker_apply(struct tracker *tracker, const struct sched_event *event)
 		on_loss(tracker, cpu);
 		break;
 	}
+	if (unlikely(tracker->lacks_a_cpu))
+		lose_threads(tracker, tracker->now);
 	/* By number, since the event may have moved the CPUs. */
 	if (cpu)
 		tracker->cpus.items[event->cpu].last_event = tracker->now;

@@ -84,6 +84,12 @@ struct tracker {
 	bool is_holding;
 	unsigned int overtakes; /* earlier events that came after `held` */
 
+	/* Where old events were overwritten, each CPU begins at a time of its own. */
+	int32_t cpus_to_begin;
+	struct id_map begun_cpus;
+	struct event_batch early; /* until it is known whether a CPU begins after them */
+	bool lacks_a_cpu;	  /* at the event that is being applied */
+
 	struct id_map thread_places;	 /* from a tid to 1 + an index in `threads` */
 	VECTOR(struct thread *) threads; /* the latest with each tid */
 	VECTOR(struct thread *) known;	 /* those whose activity a loss of events could spoil */

@@ -1,7 +1,7 @@
 /* Keeps time moving forwards, and closes the books at the end. */
 #include "stages/sched/state.h"
 
-enum { OVERTAKE_LIMIT = 64 };
+enum { OVERTAKE_LIMIT = 64, MOST_EARLY_EVENTS = 1 << 20 };
 
 void event_batch_deinit(struct event_batch *batch)
 {
@@ -34,6 +34,8 @@ void tracker_destroy(struct tracker *tracker)
 	vector_deinit(&tracker->cpus);
 	vector_deinit(&tracker->sightings);
 	vector_deinit(&tracker->held_frames);
+	event_batch_deinit(&tracker->early);
+	id_map_deinit(&tracker->begun_cpus);
 	id_map_deinit(&tracker->thread_places);
 	id_map_deinit(&tracker->sighting_places);
 	id_map_deinit(&tracker->blocked_frames);
@@ -107,16 +109,21 @@ static void note_sighting(struct tracker *tracker, struct sighting sighting)
 		MAX(tracker->sightings.items[slot->id - 1], sighting.time);
 }
 
-void tracker_feed(struct tracker *tracker, struct event_batch *batch,
-		  const struct tracker_output *output)
+static inline void find_frames(const struct event_batch *batch, struct sched_event *event,
+			       size_t *passed)
+{
+	event->frames = event->depth ? &batch->frames.items[*passed] : NULL;
+	*passed += event->depth;
+}
+
+/* The last event is held, and applied by the next call. */
+static void apply_batch(struct tracker *tracker, struct event_batch *batch)
 {
 	const struct sched_event *before = tracker->is_holding ? &tracker->held : NULL;
 	size_t frames = 0;
 
-	tracker->output = output;
 	vector_for_each(event, &batch->events) {
-		event->frames = event->depth ? &batch->frames.items[frames] : NULL;
-		frames += event->depth;
+		find_frames(batch, event, &frames);
 		if (before && overtakes(tracker, event, before)) {
 			tracker->overtakes++;
 			tracker->doubts.out_of_order++;
@@ -130,6 +137,49 @@ void tracker_feed(struct tracker *tracker, struct event_batch *batch,
 	}
 	if (before && before != &tracker->held)
 		hold(tracker, before);
+	batch->events.length = batch->frames.length = 0;
+}
+
+static bool note_beginning(struct tracker *tracker, int32_t cpu)
+{
+	if (cpu < 0 || id_map_find(&tracker->begun_cpus, (uint64_t)cpu))
+		return false;
+	id_map_claim(&tracker->begun_cpus, (uint64_t)cpu)->id = 1;
+	tracker->cpus_to_begin--;
+	return true;
+}
+
+/* Waits are unknown until the last CPU begins. One that has no events never does, and lost none. */
+static void await_cpus(struct tracker *tracker, struct event_batch *batch)
+{
+	size_t frames = 0;
+
+	vector_for_each(event, &batch->events) {
+		find_frames(batch, event, &frames);
+		event_batch_add(&tracker->early, event);
+		if (tracker->cpus_to_begin && (note_beginning(tracker, event->cpu) ||
+					       tracker->early.events.length == MOST_EARLY_EVENTS)) {
+			tracker->lacks_a_cpu = true;
+			apply_batch(tracker, &tracker->early);
+			tracker->lacks_a_cpu = false;
+		}
+	}
+	if (!tracker->cpus_to_begin)
+		apply_batch(tracker, &tracker->early);
+}
+
+void tracker_feed(struct tracker *tracker, struct event_batch *batch,
+		  const struct tracker_output *output)
+{
+	bool is_first = !tracker->is_holding && !tracker->cpus_to_begin;
+
+	tracker->output = output;
+	if (is_first && batch->events.length && batch->events.items[0].kind == SCHED_LOST)
+		tracker->cpus_to_begin = MAX(batch->events.items[0].number, 0);
+	if (tracker->cpus_to_begin)
+		await_cpus(tracker, batch);
+	else
+		apply_batch(tracker, batch);
 	vector_for_each(sighting, &batch->sightings)
 		note_sighting(tracker, *sighting);
 	batch->events.length = batch->frames.length = batch->sightings.length = 0;
@@ -224,6 +274,7 @@ struct tracker_doubts tracker_finish(struct tracker *tracker, const struct track
 				     struct schedule *ret)
 {
 	tracker->output = output;
+	apply_batch(tracker, &tracker->early);
 	if (tracker->is_holding)
 		apply_in_order(tracker, &tracker->held,
 			       tracker->overtakes ? tracker->now : TIME_UNKNOWN);

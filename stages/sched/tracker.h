@@ -2,7 +2,8 @@
  * Rebuilds the state of each thread and CPU of one recording from its scheduler events, and hands
  * out every span of time once it is certain. docs/scheduler.md has the rules.
  *
- * Memory follows threads and CPUs, not events. Threads: one at a time.
+ * Memory follows threads and CPUs, but for up to 2^20 events at the start of a recording that was
+ * overwritten. Threads: one at a time.
  */
 #pragma once
 

@@ -239,10 +239,12 @@ static void read_line_without_header(const struct parser *parser, size_t at)
 	struct ftrace_loss loss;
 
 	if (ftrace_parse_loss(line, &loss)) {
+		struct sched_event event = SCHED_EVENT(SCHED_LOST, TIME_UNKNOWN, loss.cpu);
+
+		event.number = loss.cpu_count;
 		sink_lost(parser->sink, loss.events);
-		if (loss.cpu != ID_UNKNOWN)
-			sink_event(parser->sink, &SCHED_EVENT(SCHED_LOST, TIME_UNKNOWN, loss.cpu),
-				   0);
+		if (loss.cpu != ID_UNKNOWN || loss.cpu_count > 0)
+			sink_event(parser->sink, &event, 0);
 	} else if (!ftrace_is_remark(line)) {
 		sink_stray_line(parser->sink, at + 1, "not an ftrace event", line);
 	}

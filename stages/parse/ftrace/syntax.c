@@ -148,13 +148,15 @@ bool ftrace_parse_loss(struct text line, struct ftrace_loss *ret)
 	struct text rest = text_trim(line);
 	uint64_t kept, written;
 
-	*ret = (struct ftrace_loss){ ID_UNKNOWN };
+	*ret = (struct ftrace_loss){ .cpu = ID_UNKNOWN };
 	if (text_strip_prefix(&rest, TEXT("# entries-in-buffer/entries-written: ")) ||
 	    (text_strip_prefix(&rest, TEXT("# latency: ")) && take_after(&rest, TEXT("#")))) {
 		if (!text_take_digits(&rest, &kept) || !text_strip_prefix(&rest, TEXT("/")) ||
 		    !text_take_digits(&rest, &written) || written <= kept)
 			return false;
 		ret->events = written - kept;
+		if (take_after(&rest, TEXT("#P:")))
+			take_id(&rest, &ret->cpu_count);
 		return true;
 	}
 	/* What was overwritten on this CPU ends here. The total has counted it. */

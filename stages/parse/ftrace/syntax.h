@@ -37,6 +37,7 @@ struct ftrace_frame ftrace_parse_frame(struct text line);
 struct ftrace_loss {
 	int32_t cpu; /* ID_UNKNOWN for the total of what was overwritten before the first event */
 	uint64_t events;
+	int32_t cpu_count; /* if a header says that their oldest events were overwritten; else 0 */
 };
 
 bool ftrace_parse_loss(struct text line, struct ftrace_loss *ret);
