@@ -186,6 +186,25 @@ def test_what_atrace_and_other_events_add_is_no_damage():
     assert table("sched threads", "-", stdin=text)[0]["syscall_ns"] == 300_000_000
 
 
+@pytest.mark.parametrize("mark", ("", "##### CPU 1 buffer started ####\n"))
+@pytest.mark.parametrize(
+    "written, cpus, blocked", [(7, 2, 320_000), (9, 2, 20_000), (9, 3, 20_000)]
+)
+def test_no_wait_is_known_before_an_overwritten_cpu_begins(written, cpus, blocked, mark):
+    """Thread 1 may have run on CPU 1 during its first wait. CPU 2 has no events."""
+    text = (
+        f"# tracer: nop\n# entries-in-buffer/entries-written: 7/{written}   #P:{cpus}\n"
+        + (switch("1.000000", 1, "S", 0) + switch("1.000300", 0, "R", 1))
+        + (mark + switch("1.000400", 2, "R", 3).replace("[000]", "[001]"))
+        + switch("1.000500", 1, "S", 0)
+        + "  t1-1 [000] ..... 1.000501: <stack trace>\n => schedule\n"
+        + (switch("1.000520", 0, "R", 1) + switch("1.000600", 1, "S", 0))
+    ).encode()
+    row = table("sched threads", "-", stdin=text)[0]
+    assert (row["tid"], row["running_ns"], row["blocked_ns"]) == (1, 280_000, blocked)
+    assert folded("--state", "blocked", "-", stdin=text)["t1;schedule;[blocked: S]"] == "20000"
+
+
 @pytest.mark.parametrize(
     "text, message",
     [
@@ -256,6 +275,14 @@ def test_a_cut_trace_dat_keeps_each_whole_event(tmp_path, order):
         assert row["message"].startswith(f"byte {last_cpu + cut}: the file is cut short")
         assert row["records"] == len(SCHEDULE.events) - len(on_last_cpu) + kept
         assert row["malformed"] == 0
+
+
+@pytest.mark.parametrize("commit", (0x7FFFFF0, 0xC7FFFFF0))
+def test_a_cut_page_that_claims_too_much_is_read_only_to_the_cut(tmp_path, commit):
+    content = TraceDat().write(tmp_path / "trace.dat", SCHEDULE).read_bytes()[:-PAGE]
+    padding = struct.pack("<QQII", 0, commit, 29 | 1 << 5, 0x7000000)
+    row = report("-", stdin=content + padding, status=3)
+    assert row["records"] == report("-", stdin=content, status=3)["records"] > 0
 
 
 @pytest.mark.parametrize("is_instance", (False, True))

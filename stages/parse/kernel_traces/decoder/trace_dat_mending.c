@@ -84,18 +84,32 @@ static size_t word_size(const struct mender *mender)
 	return tep_get_header_page_size(tracecmd_get_tep(mender->headers)) == 8 ? 8 : 4;
 }
 
+/* The library trusts the size that a page claims, and reads a little beyond it. */
+static void copy_for_library(const struct mender *mender, struct text page, struct buffer *out)
+{
+	enum { SIZE_MASK = (1 << 27) - 1, OVERSHOOT = 64 };
+	struct cursor cursor = cursor_over(page, 0);
+
+	put(mender, out, take(mender, &cursor, 8), 8); /* its time */
+
+	uint64_t claimed = take(mender, &cursor, word_size(mender)) & SIZE_MASK;
+	put(mender, out, MIN(claimed, cursor.rest.length), word_size(mender));
+	buffer_append(out, cursor.rest);
+	vector_extend_to(out, out->length + OVERSHOOT);
+}
+
 static struct page_content look_at_page(const struct mender *mender, uint64_t offset)
 {
 	struct text bytes = text_head(cursor_at(mender, offset).rest, mender->page_size);
-	AUTO_FREE char *page =
-		memcpy(NEW_ARRAY(char, 2 * mender->page_size), bytes.bytes, bytes.length);
+	AUTO_VECTOR struct buffer page = { 0 };
 	struct kbuffer *events = memory_require(
 		kbuffer_alloc(word_size(mender) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
 			      mender->is_big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE));
 	struct page_content content = { 0 };
 	unsigned long long time;
 
-	kbuffer_load_subbuffer(events, page);
+	copy_for_library(mender, bytes, &page);
+	kbuffer_load_subbuffer(events, page.items);
 	content.first_time = content.last_time = kbuffer_timestamp(events);
 	for (; kbuffer_read_event(events, &time) && kbuffer_event_size(events) > 0 &&
 	       (size_t)kbuffer_curr_offset(events) + kbuffer_curr_size(events) <= bytes.length;
