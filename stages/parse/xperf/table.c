@@ -32,10 +32,12 @@ static const char *const column_names[COLUMN_COUNT][3] = {
 	[COLUMN_TEXT] = { "Image!Function", "ThreadName" },
 };
 
-static enum xperf_type take_type(struct text *rest)
+static inline enum xperf_type take_type(struct text *rest)
 {
 	struct text name = text_trim(text_take_until(rest, ','));
 
+	/* Unrolled, the names are constants, and need no calls. */
+#pragma GCC unroll 16
 	for (enum xperf_type type = XPERF_OTHER + 1; type < XPERF_TYPE_COUNT; type++)
 		if (text_is(name, type_names[type]))
 			return type;
@@ -107,6 +109,7 @@ const char *xperf_table_read(const struct xperf_table *table, struct text line,
 	struct text rest = line;
 
 	ret->type = take_type(&rest);
+#pragma GCC unroll 16
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		ret->cells[i] = TEXT("");
 	if (ret->type == XPERF_OTHER || ret->type == XPERF_FIRST_RELIABLE) {

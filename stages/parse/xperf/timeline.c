@@ -68,7 +68,6 @@ static void hold(struct timeline *timeline, const struct sched_event *event, int
 	held.turn = take_turn(timeline, event->time, stack_tid);
 	held.cpu = event->cpu;
 	held.task = task_id(timeline, &event->task);
-	held.other = task_id(timeline, &event->other);
 	memcpy(moment.words, held.words, sizeof(held));
 	time_queue_add(&timeline->events, &timeline->spill, &moment);
 }
@@ -84,7 +83,10 @@ void timeline_add_event(struct timeline *timeline, const struct sched_event *eve
 			int32_t stack_tid)
 {
 	hold(timeline, event, stack_tid,
-	     (union held_event){ .kind = event->kind, .leave = event->leave, .name = event->name });
+	     (union held_event){ .kind = event->kind,
+				 .leave = event->leave,
+				 .other = task_id(timeline, &event->other),
+				 .name = event->name });
 }
 
 void timeline_add_piece(struct timeline *timeline, const struct stack_piece *piece)
@@ -105,9 +107,11 @@ void timeline_add_piece(struct timeline *timeline, const struct stack_piece *pie
 static void append_outermost_first(id_vector *frames, struct text list)
 {
 	const uint32_t *innermost = (const void *)list.bytes;
+	size_t left = list.length / sizeof(*innermost);
 
-	for (size_t left = list.length / sizeof(*innermost); left--;)
-		vector_push(frames, innermost[left]);
+	vector_reserve(frames, frames->length + left);
+	while (left)
+		frames->items[frames->length++] = innermost[--left];
 }
 
 static void find_frames(struct timeline *timeline, int64_t turn, int32_t tid, id_vector *frames)
@@ -145,8 +149,9 @@ static void release(struct timeline *timeline, const struct moment *moment, uint
 
 	struct sched_event event = SCHED_EVENT(held.kind, moment->time, held.cpu);
 	memcpy(&event.task, interner_text(&timeline->tasks, held.task).bytes, sizeof(event.task));
-	memcpy(&event.other, interner_text(&timeline->tasks, held.other).bytes,
-	       sizeof(event.other));
+	if (!held.count)
+		memcpy(&event.other, interner_text(&timeline->tasks, held.other).bytes,
+		       sizeof(event.other));
 	event.leave = held.leave;
 	event.name = held.name;
 	event.stack_is_of_other = !held.count && event.kind == SCHED_SWITCH;

@@ -35,7 +35,7 @@ static enum confidence detect(struct text head)
 									       : FORMAT_NO;
 }
 
-static int32_t number_or(struct text cell, int32_t unknown)
+static inline int32_t number_or(struct text cell, int32_t unknown)
 {
 	int64_t number;
 
@@ -87,7 +87,7 @@ static uint32_t parse_frame(const struct reader *reader, struct text cell)
 			    text_is(module, "\"Unknown\"") ? TEXT("") : unquoted(module));
 }
 
-static uint32_t frame_of(struct reader *reader, struct text cell)
+static inline uint32_t frame_of(struct reader *reader, struct text cell)
 {
 	XXH128_hash_t key = memo_prepare(&reader->frames, cell);
 
