@@ -95,6 +95,16 @@ def test_no_wait_is_known_while_another_cpu_loses_events(tmp_path, name):
     assert 0 < longest <= max(times) - min(times) - (after.time - before.time)
 
 
+@pytest.mark.parametrize("name", ("trace-dat", "ctf"))
+def test_a_loss_ends_also_at_an_event_that_is_filtered(tmp_path, name):
+    schedule = make_schedule(seed=3, cpus=2, bursts=300)
+    filtered = [event for event in schedule.on(1) if event.name == "sched_stat_runtime"]
+    filtered[1].lost_before = 1
+    schedule.events = schedule.on(0) + filtered
+    rows = table("sched threads", WRITERS[name](tmp_path / "trace", schedule))
+    assert max(row["blocked_ns"] for row in rows) > (filtered[-1].time - filtered[0].time) / 2
+
+
 def test_text_gives_the_same_bytes_for_any_number_of_jobs(tmp_path):
     path = write(tmp_path / "trace", ftrace_text(make_schedule(seed=1, cpus=4, bursts=600)))
     outputs = {run("sched", "threads", "--format", "csv", "-j", j, path).out for j in (1, 2, 5)}

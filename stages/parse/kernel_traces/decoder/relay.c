@@ -74,15 +74,20 @@ void relay_break_off(struct relay *relay, int32_t cpu)
 		vector_push(&relay->broken_cpus, cpu);
 }
 
-static void repeat_loss(struct relay *relay, const struct sched_event *next)
+static void resume(struct relay *relay, int32_t resumed)
 {
 	size_t kept = 0;
 
 	vector_for_each(cpu, &relay->broken_cpus)
-		if (*cpu != next->cpu)
+		if (*cpu != resumed)
 			relay->broken_cpus.items[kept++] = *cpu;
 	relay->broken_cpus.length = kept;
-	if (kept)
+}
+
+static void repeat_loss(struct relay *relay, const struct sched_event *next)
+{
+	resume(relay, next->cpu);
+	if (relay->broken_cpus.length)
 		send_event(relay, &SCHED_EVENT(SCHED_LOST, next->time, relay->broken_cpus.items[0]),
 			   0);
 }
@@ -106,6 +111,8 @@ void relay_malformed(struct relay *relay, struct text cause)
 
 void relay_lost(struct relay *relay, int32_t cpu, int64_t time, uint64_t events)
 {
+	if (time != TIME_UNKNOWN)
+		resume(relay, cpu);
 	send_message(relay, MESSAGE_LOST, events, TEXT(""));
 	send_event(relay, &SCHED_EVENT(SCHED_LOST, time, cpu), 0);
 }

@@ -23,7 +23,7 @@ void relay_event(struct relay *relay, const struct sched_event *event);
 void relay_filtered(struct relay *relay);
 void relay_malformed(struct relay *relay, struct text cause);
 
-/* Also gives a SCHED_LOST. */
+/* Also gives a SCHED_LOST. A known time is that at which the CPU's events go on. */
 void relay_lost(struct relay *relay, int32_t cpu, int64_t time, uint64_t events);
 
 /*
