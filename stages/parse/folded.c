@@ -49,8 +49,7 @@ static bool take_number(struct text *rest)
 struct survey {
 	size_t lines;
 	size_t samples;
-	size_t stacks;	     /* samples with several frames */
-	size_t single_words; /* samples with one frame that has no spaces */
+	size_t stacks; /* samples with several frames */
 	size_t with_two_numbers;
 	bool is_binary;
 };
@@ -71,8 +70,6 @@ static struct survey survey_head(struct text head)
 		struct text name = text_trim_end(line);
 		survey.samples++;
 		survey.stacks += text_find_byte(name, ';') != NULL;
-		survey.single_words +=
-			name.length && !text_find_byte(name, ' ') && !text_find_byte(name, '\t');
 		survey.with_two_numbers += take_number(&line) && line.length;
 	}
 	return survey;
@@ -84,8 +81,7 @@ static enum confidence detect(struct text head)
 
 	if (survey.is_binary)
 		return FORMAT_NO;
-	if (survey.samples * 2 > survey.lines &&
-	    (survey.stacks * 4 > survey.samples || survey.single_words == survey.lines))
+	if (survey.samples * 2 > survey.lines && survey.stacks * 4 > survey.samples)
 		return FORMAT_SURE;
 	if (survey.samples * 2 > survey.lines || survey.stacks * 10 > survey.lines || !survey.lines)
 		return FORMAT_MAYBE;

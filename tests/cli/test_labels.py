@@ -197,12 +197,12 @@ def test_a_row_for_a_folder_labels_the_files_that_have_none(tmp_path):
 
 
 def test_a_path_that_the_pattern_gives_up_on_is_not_left_without_labels(tmp_path):
-    hard = write(tmp_path / "in" / "-".join("x" * 100) / "y.txt", "main 1\n")
-    write(tmp_path / "in" / "1-2-3-4-5-6-7-z.txt", "main 2\n")
+    hard = write(tmp_path / "in" / "-".join("x" * 100) / "y.txt", "main;f 1\n")
+    write(tmp_path / "in" / "1-2-3-4-5-6-7-z.txt", "main;f 2\n")
     pattern = "--path-labels={a}-{b}-{c}-{d}-{e}-{f}-{g}-z.txt"
     summary = write(tmp_path / "summary", run("aggregate", hard).bytes)
 
-    assert folded("--by=g", pattern, tmp_path / "in", status=3) == {"7;main": "2"}
+    assert folded("--by=g", pattern, tmp_path / "in", status=3) == {"7;main;f": "2"}
     for source in hard, summary:
         assert "--path-labels backtracks too much" in run("top", pattern, source, status=2).err
 

@@ -79,3 +79,10 @@ def test_many_files_are_each_read_once_and_listed_in_little_memory(tmp_path):
     assert [row["path"] for row in rows] == sorted(map(str, paths))
     growth = peak_kilobytes_of_listing(tmp_path / "in") - peak_kilobytes_of_listing(paths[0])
     assert growth < 4 * len(paths)
+
+
+def test_lines_of_a_key_and_a_number_do_not_displace_a_summary(tmp_path):
+    """As the notes and gauges in a history of `nightly` are."""
+    write(tmp_path / "night.msgpack", run("aggregate", "-", stdin=b"a;b 1\n").bytes)
+    write(tmp_path / "night.note", "stored 1799077506.661716368\n")
+    assert folded(tmp_path) == {"a;b": "1"}
