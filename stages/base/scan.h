@@ -31,6 +31,8 @@ const struct scanner *scanner_best(void);
 /* The same hash. XXH3 uses vectors only for long text, so short text saves the call. */
 static inline XXH128_hash_t hash_any(struct text text)
 {
-	return likely(text.length <= XXH3_MIDSIZE_MAX) ? XXH3_128bits(text.bytes, text.length)
-						       : scanner_best()->hash(text);
+	enum { LONGEST_SCALAR = 240 };
+
+	return likely(text.length <= LONGEST_SCALAR) ? XXH3_128bits(text.bytes, text.length)
+						     : scanner_best()->hash(text);
 }
