@@ -1,6 +1,7 @@
 #include "pipeline/cli/options.h"
 #include "pipeline/cli/steps.h"
 #include "stages/emit/listings.h"
+#include "stages/parse/format.h"
 
 enum part { PART_INPUTS, PART_METRICS, PART_BUCKETS, PART_ALL };
 
@@ -42,7 +43,16 @@ static const struct option_spec own_options[] = {
 	{ NULL },
 };
 
+static void list_formats(struct buffer *description)
+{
+	for (size_t i = 0; format_at(i); i++)
+		buffer_format(description, "%s%s",
+			      i ? ", " : " The formats that are read: ", format_at(i)->name);
+	buffer_append(description, TEXT("."));
+}
+
 const struct command info_command = {
+	.describe_more = list_formats,
 	.name = "info",
 	.operands = "INPUT...",
 	.summary = "list the inputs, metrics and buckets",

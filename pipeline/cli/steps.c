@@ -137,7 +137,7 @@ struct error *choose_metric(struct settings *settings, const struct summary *sum
 	if (!err && summary->metrics.length)
 		say_what_is_left_out(summary, &settings->view, totals);
 	else if (!err)
-		say("the inputs hold no samples");
+		say("the inputs hold no samples, or the options select none");
 	return err;
 }
 

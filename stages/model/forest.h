@@ -37,7 +37,7 @@ struct bucket_key {
 struct forest {
 	struct shared_array nodes;
 	struct shared_array counters;
-	struct shared_index later_children; /* by parent and frame */
+	struct shared_index later_children; /* by the hash of their whole paths */
 	struct interner buckets;
 };
 

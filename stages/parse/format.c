@@ -172,6 +172,11 @@ bool format_is_promised_by(struct text path)
 	return false;
 }
 
+const struct format *format_at(size_t index)
+{
+	return index < ARRAY_LENGTH(formats) ? formats[index] : NULL;
+}
+
 size_t format_index(const struct format *format)
 {
 	size_t index = 0;

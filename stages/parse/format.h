@@ -93,5 +93,8 @@ const struct format *format_of_empty(struct text path);
 /* Whether a file name promises a trace. Endings of compressors are passed over. */
 bool format_is_promised_by(struct text path);
 
+/* In the order of the table; NULL past its end. */
+const struct format *format_at(size_t index);
+
 /* A number below FORMAT_LIMIT. */
 size_t format_index(const struct format *format);
