@@ -233,7 +233,7 @@ static void settle_summaries(struct input *input)
 
 static void publish(struct job *job, struct yield *yield)
 {
-	struct task_runner runner = thread_runner(job->workers);
+	struct task_runner runner = thread_runner(job->cpus);
 
 	tally_publish(job->forest, &yield->tally, &runner);
 	uv_mutex_lock(&job->lock);

@@ -24,6 +24,7 @@ static inline void reader_memories_deinit(struct reader_memory memories[static F
 struct job {
 	const struct job_options *options;
 	unsigned int workers;
+	unsigned int cpus; /* at most `workers`. Further ones help only while some wait for files */
 	struct shaping shaping;
 	struct listing listing;	 /* of the files that the inputs name */
 	struct repeats *repeats; /* recordings to leave out: the options', or else the next */

@@ -149,7 +149,7 @@ static struct error *summarise(struct job *job, struct job_notes *notes, struct 
 {
 	const struct job_options *options = job->options;
 	const held_shard_vector *shards = &job->result.ledger.shards;
-	struct task_runner runner = thread_runner(job->workers);
+	struct task_runner runner = thread_runner(job->cpus);
 	struct text by = name_range(job, false).first;
 
 	struct error *err = yield_check_overflow(&job->result, job->catalog, ERROR_FATAL);
@@ -269,8 +269,12 @@ static struct error *analyse_sched_input(const struct job_options *options,
 
 struct error *job_init(struct job *job, const struct job_options *options)
 {
+	unsigned int cpus = options->cpus ?: threads_available(),
+		     workers = options->workers ?: cpus;
+
 	*job = (struct job){ .options = options,
-			     .workers = options->workers ?: threads_available(),
+			     .workers = workers,
+			     .cpus = MIN(cpus, workers),
 			     .repeats = options->repeats ?: &job->own_repeats,
 			     .catalog = catalog_create(),
 			     .forest = forest_create() };

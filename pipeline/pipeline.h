@@ -28,6 +28,7 @@ struct job_options {
 	size_t input_count;
 
 	unsigned int workers; /* 0 for one for each CPU */
+	unsigned int cpus;    /* 0 for those that the process may use */
 	size_t block_size;    /* 0 for the default */
 	const char
 		*by; /* NULL keeps the buckets of summaries, and sorts traces by labels and comm */

@@ -61,7 +61,9 @@ static struct work next_work(struct queue *queue)
 	if (queue->next_file < queue->plan->files.length)
 		return (struct work){ input_of(queue,
 					       &queue->plan->files.items[queue->next_file++]) };
-	if (!queue->joinable.length)
+	/* Each worker that joins has caches and a tally to fill, which pays only on a CPU of its
+	 * own. */
+	if (!queue->joinable.length || queue->busy >= queue->job->cpus)
 		return (struct work){ NULL };
 
 	struct input *input = queue->joinable.items[queue->turn++ % queue->joinable.length];

@@ -41,7 +41,7 @@ static bool is_any_line(struct text line)
 struct split_input *split_input_create(struct sink *sink, struct text head)
 {
 	const struct line_reader *reader = sink->input->format->lines;
-	size_t look_ahead = (size_t)LOOK_AHEAD_PER_WORKER * sink->job->workers;
+	size_t look_ahead = (size_t)LOOK_AHEAD_PER_WORKER * sink->job->cpus;
 	struct split_input *split =
 		memory_zeroed(1, sizeof(*split) + look_ahead * sizeof(split->pending[0]));
 

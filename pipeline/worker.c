@@ -145,23 +145,25 @@ static void join(struct worker *worker, struct input *input)
 	sink_unbind(&worker->sink);
 }
 
+/* A worker that never gets work takes no memory. */
 void worker_run(void *queue)
 {
-	memory_expect_growth();
-
-	AUTO_FREE struct worker *worker = NEW(struct worker);
 	struct work work;
+	if (!queue_take(queue, &work))
+		return;
 
+	memory_expect_growth();
+	AUTO_FREE struct worker *worker = NEW(struct worker);
 	worker->queue = queue;
 	sink_init(&worker->sink, worker->queue->job);
-	while (queue_take(queue, &work)) {
+	do {
 		if (work.is_joining)
 			join(worker, work.input);
 		else
 			read_input(worker, work.input);
 		input_release(work.input, &worker->sink);
 		queue_done(queue);
-	}
+	} while (queue_take(queue, &work));
 	block_parser_deinit(&worker->parser);
 	sink_deinit(&worker->sink);
 }

@@ -1,12 +1,13 @@
 """Whether more cores would pay, and what more workers than cores cost."""
 
+import resource
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from bench.harness import Bench, Command, judged, size_of
-from bench.suites.perf_text import recordings
+from bench.harness import Bench, Command, judged, size_of, time_once
+from bench.suites.perf_text import recordings, small_files
 
 SIZE = 5e9
 WORKER_COUNTS = (1, 2, 16)
@@ -38,24 +39,42 @@ def seconds_outside_reading(command: Command) -> float:
     return time.perf_counter() - start - (last - first)
 
 
+def seconds_on_one_cpu(command: Command) -> float:
+    """For two workers: how long one of two CPUs had nothing to do."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall = time_once(command, (0,))
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 2 * wall - (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def time_worker_counts(bench: Bench, work: str, path: Path) -> float:
+    """Returns the time of one worker."""
+    size, commands = size_of(path), [bench.aggregate(path, workers=n) for n in WORKER_COUNTS]
+    timings = bench.race(*commands, rounds=3)
+    print(f"  {size / 1e9:.1f} GB, {work}:")
+    for workers, command, timing in zip(WORKER_COUNTS, commands, timings):
+        bench.row(f"-j {workers}", timing.rate(size), f"{bench.peak_mb(command):.0f} MB")
+    return timings[0].seconds
+
+
 def run(bench: Bench) -> None:
     if not bench.has("perf", "java", "node"):
         return
     sources = list(recordings(bench).values())
     for work, renames in ("the same stacks", False), ("ever new stacks", True):
         path = bench.made(f"large-{renames:d}.txt", lambda to: write_large(sources, to, renames))
-        size, commands = size_of(path), [bench.aggregate(path, workers=n) for n in WORKER_COUNTS]
-        timings = bench.race(*commands, rounds=3)
-        print(f"  {size / 1e9:.1f} GB, {work}:")
-        for workers, command, timing in zip(WORKER_COUNTS, commands, timings):
-            bench.row(f"-j {workers}", timing.rate(size), f"{bench.peak_mb(command):.0f} MB")
+        alone = time_worker_counts(bench, work, path)
 
-        # An upper bound for the serial part, since more workers would share some of this too.
-        outside = statistics.median(seconds_outside_reading(commands[1]) for _ in range(3))
-        share = outside / timings[0].seconds
-        bench.row(
-            "planning, reduce and emit, with -j 2",
-            f"{outside * 1000:.0f} ms",
-            f"{share:.1%} of -j 1",
-            target=judged("under 5%", share < 0.05),
-        )
+        # The second is an upper bound, since the workers share much of that time too.
+        for part, measure in (
+            ("one CPU idle, with -j 2", seconds_on_one_cpu),
+            ("before and after reading, with -j 2", seconds_outside_reading),
+        ):
+            seconds = statistics.median(measure(bench.aggregate(path)) for _ in range(5))
+            bench.row(
+                part,
+                f"{seconds * 1000:.0f} ms",
+                f"{seconds / alone:.1%} of -j 1",
+                target=judged("under 5%", seconds / alone < 0.05),
+            )
+    time_worker_counts(bench, "2,000 files", small_files(bench))

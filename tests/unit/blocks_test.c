@@ -101,6 +101,7 @@ static struct summary *summarise(struct text text, enum source source, unsigned 
 	struct job_options options = { .inputs = (const char *const[]){ "-" },
 				       .input_count = 1,
 				       .workers = workers,
+				       .cpus = workers,
 				       .block_size = block_size,
 				       .keep_runs = true };
 	struct summary *summary;
