@@ -30,9 +30,11 @@ void *memory_require(void *allocated)
  */
 void memory_expect_growth(void)
 {
+#ifdef HAVE_JEMALLOC
 	void *volatile untouched = malloc((size_t)32 * MIB);
 
 	free(untouched);
+#endif
 }
 
 void *memory_zeroed(size_t count, size_t size)

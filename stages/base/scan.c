@@ -37,7 +37,7 @@ static XXH128_hash_t hash_plain(struct text text)
 
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,bmi,lzcnt,popcnt")))
+#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
 #define AVX512 __attribute__((target("avx512bw,avx512vbmi2,popcnt")))
 
 enum { STEP = 64, STEPS_AT_ONCE = 4, STRIDE = STEP * STEPS_AT_ONCE };

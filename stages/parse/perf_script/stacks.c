@@ -56,12 +56,9 @@ static uint32_t frame_of(struct stack_reader *reader, const struct perf_frame *f
 			 struct sink *sink)
 {
 	struct text name = without_offset(frame->symbol);
-	XXH128_hash_t key = XXH3_128bits_withSeed(name.bytes, name.length, 1);
-	XXH128_hash_t of_module =
-		XXH3_128bits_withSeed(frame->module.bytes, frame->module.length, 2);
+	XXH128_hash_t parts[] = { hash_any(name), hash_any(frame->module) };
+	XXH128_hash_t key = XXH3_128bits(parts, sizeof(parts));
 
-	key.low64 += of_module.low64;
-	key.high64 += of_module.high64;
 	return memo_find(&reader->memo, key)
 		       ?: memo_store(&reader->memo, key,
 				     native_frame(sink, frame->symbol, frame->module));
