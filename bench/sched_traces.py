@@ -260,13 +260,14 @@ stream {{
     def packets(self, events: list[Event]) -> Iterator[tuple[int, int, bytes]]:
         """The first and last time of each, and what follows them."""
         lost, parts = 0, list(chunks(events, 1000))
-        for part, following in zip(parts, [*parts[1:], []]):
+        losses = [part[0].lost_before for part in parts[1:]] + [0]
+        for part, lost_after in zip(parts, losses):
             data = b"".join(
                 struct.pack("<HI", IDS[event.name], event.time % 2**32)
                 + event.packed("<", self.state_bits)
                 for event in part
             )
-            lost += following[0].lost_before if following else 0
+            lost += lost_after
             bits = 8 * (48 + len(data))
             context = struct.pack("<QQQI", bits, bits, lost, part[0].cpu)
             yield part[0].time, part[-1].time, context + data
