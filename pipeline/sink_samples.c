@@ -26,18 +26,19 @@ struct place sink_place(struct sink *sink, const struct bucketing *bucketing, ui
 				       : catalog_add_run_labels(job->catalog, LABELS_OF(&shared)) };
 }
 
-static NOINLINE struct place add_place(struct sink *sink, const struct bucket_traits *traits)
+/* By value, so that the caller can keep the traits in registers. */
+static NOINLINE struct place add_place(struct sink *sink, struct bucket_traits traits)
 {
 	const struct job *job = sink->job;
 	AUTO_VECTOR label_vector known = { 0 };
 
-	labels_set_all(&known, catalog_labels(job->catalog, traits->labels));
+	labels_set_all(&known, catalog_labels(job->catalog, traits.labels));
 	shaping_describe_run(&sink->input->run, &known);
-	bucketing_describe_traits(&job->shaping.bucketing, job->catalog, traits, &known);
+	bucketing_describe_traits(&job->shaping.bucketing, job->catalog, &traits, &known);
 
-	struct place place = sink_place(sink, &job->shaping.bucketing, traits->metric,
+	struct place place = sink_place(sink, &job->shaping.bucketing, traits.metric,
 					LABELS_OF(&known), ALL_KEYS);
-	place_table_add(&sink->places, traits, place);
+	place_table_add(&sink->places, &traits, place);
 	return place;
 }
 
@@ -69,7 +70,7 @@ static inline struct place place_of(struct sink *sink, const struct sample *samp
 	};
 	const struct place *known = place_table_find(&sink->places, &traits);
 
-	return known ? *known : add_place(sink, &traits);
+	return known ? *known : add_place(sink, traits);
 }
 
 void sink_book(struct sink *sink, struct yield *yield, struct place place,
