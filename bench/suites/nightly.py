@@ -13,7 +13,9 @@ def pool_of(simulation: Simulation, nights: int) -> list[Path]:
     """Clean nights, which are made once."""
     pool = [simulation.scratch / f"{1 + number}.msgpack" for number in range(nights)]
     if not pool[-1].exists():
-        return [simulation.night() for _ in pool]
+        for _ in pool:
+            simulation.night()
+    # What follows is drawn alike, whether the pool was made just now or earlier.
     simulation.made = nights
     simulation.chance.seed(-nights)
     return pool
