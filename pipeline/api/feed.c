@@ -91,12 +91,8 @@ stackmill_frame stackmill_feed_frame(struct stackmill_feed *feed, const char *fu
 				     const char *module)
 {
 	struct text name = text_of(function ?: ""), path = text_of(module ?: "");
-	XXH128_hash_t key = XXH3_128bits(name.bytes, name.length);
-	XXH128_hash_t of_path = XXH3_128bits(path.bytes, path.length);
+	XXH128_hash_t key = memo_key_of_pair(name, path);
 
-	/* Crosswise, so that the two cannot change places. */
-	key.low64 += of_path.high64;
-	key.high64 += of_path.low64;
 	return memo_find(&feed->frames, key)
 		       ?: memo_store(&feed->frames, key, native_frame(&feed->sink, name, path));
 }

@@ -36,6 +36,16 @@ FLATTEN static inline XXH128_hash_t memo_prepare(struct memo *memo, struct text 
 	return key;
 }
 
+FLATTEN static inline XXH128_hash_t memo_key_of_pair(struct text first, struct text second)
+{
+	XXH128_hash_t key = hash_any(first), other = hash_any(second);
+
+	/* Crosswise, so that the two cannot change places. */
+	key.low64 += other.high64;
+	key.high64 += other.low64;
+	return key;
+}
+
 /* Returns 0 for text that is not remembered. */
 static inline uint32_t memo_find(struct memo *memo, XXH128_hash_t key)
 {

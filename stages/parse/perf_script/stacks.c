@@ -55,9 +55,7 @@ static inline XXH128_hash_t key_of(struct stack_reader *reader, struct text line
 static uint32_t frame_of(struct stack_reader *reader, const struct perf_frame *frame,
 			 struct sink *sink)
 {
-	struct text name = without_offset(frame->symbol);
-	XXH128_hash_t parts[] = { hash_any(name), hash_any(frame->module) };
-	XXH128_hash_t key = XXH3_128bits(parts, sizeof(parts));
+	XXH128_hash_t key = memo_key_of_pair(without_offset(frame->symbol), frame->module);
 
 	return memo_find(&reader->memo, key)
 		       ?: memo_store(&reader->memo, key,
