@@ -10,13 +10,6 @@ struct fitting {
 	bool has_new_rules;
 };
 
-static bool has_label(struct labels labels, struct label label)
-{
-	const struct text *value = labels_find(labels, label.key);
-
-	return value && text_equal(*value, label.value);
-}
-
 static struct error *label_runs(struct fitting *work)
 {
 	struct summary_fit *fit = work->fit;
@@ -47,13 +40,13 @@ static struct error *label_runs(struct fitting *work)
 		if (is_first)
 			labels_set_all(&fit->common_labels, LABELS_OF(&after));
 		vector_for_each(label, &after) {
-			if (!has_label(LABELS_OF(&before), *label))
+			if (!labels_include(LABELS_OF(&before), *label))
 				labels_set(&work->changed, *label);
-			if (!has_label(LABELS_OF(&fit->common_labels), *label))
+			if (!labels_include(LABELS_OF(&fit->common_labels), *label))
 				labels_set(&work->varying, *label);
 		}
 		vector_for_each(label, &fit->common_labels)
-			if (!has_label(LABELS_OF(&after), *label))
+			if (!labels_include(LABELS_OF(&after), *label))
 				labels_set(&work->varying, *label);
 	}
 	vector_for_each(label, &work->varying)

@@ -99,14 +99,10 @@ static label_vector labels_of_all_runs(const struct summary *summary)
 
 	if (summary->runs.length)
 		labels_set_all(&shared, summary->runs.items->labels);
-	vector_for_each(run, &summary->runs) {
-		for (size_t i = shared.length; i--;) {
-			const struct text *value = labels_find(run->labels, shared.items[i].key);
-
-			if (!value || !text_equal(*value, shared.items[i].value))
+	vector_for_each(run, &summary->runs)
+		for (size_t i = shared.length; i--;)
+			if (!labels_include(run->labels, shared.items[i]))
 				labels_remove(&shared, shared.items[i].key);
-		}
-	}
 	return shared;
 }
 

@@ -67,6 +67,13 @@ const struct text *labels_find(struct labels labels, struct text key)
 	return NULL;
 }
 
+bool labels_include(struct labels labels, struct label label)
+{
+	const struct text *value = labels_find(labels, label.key);
+
+	return value && text_equal(*value, label.value);
+}
+
 int labels_compare(struct labels a, struct labels b)
 {
 	for (size_t i = 0; i < MIN(a.length, b.length); i++) {

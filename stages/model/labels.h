@@ -39,6 +39,9 @@ void labels_remove(label_vector *labels, struct text key);
 /* NULL when the key is absent. */
 const struct text *labels_find(struct labels labels, struct text key);
 
+/* Whether the key is there with that value. */
+bool labels_include(struct labels labels, struct label label);
+
 int labels_compare(struct labels a, struct labels b);
 
 /* Appends `key=value, key=value`. */
