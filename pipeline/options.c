@@ -9,7 +9,7 @@
 
 void settings_settle(struct settings *settings)
 {
-	if (!settings->has_max_heavy_nodes)
+	if (!option_was_given(settings, "max-heavy-nodes"))
 		settings->job.limits.max_heavy_nodes = settings->job.limits.max_nodes / 4;
 }
 
@@ -37,6 +37,14 @@ struct error *option_apply(const struct option_spec *spec, struct settings *sett
 				    spec->argument ? "needs a value" : "takes no value");
 	vector_push(&settings->given, (struct setting){ spec->name, value ?: "" });
 	return error_prepend(spec->set(settings, value), "--%s", spec->name);
+}
+
+bool option_was_given(const struct settings *settings, const char *name)
+{
+	vector_for_each(option, &settings->given)
+		if (setting_is(option, name))
+			return true;
+	return false;
 }
 
 struct error *option_number(const char *value, uint32_t lowest, uint32_t highest, uint32_t *ret)
@@ -178,13 +186,11 @@ const struct option_spec input_options[] = {
 
 static struct error *set_max_nodes(struct settings *settings, const char *value)
 {
-	settings->has_max_nodes = true;
 	return option_number(value, 0, INT32_MAX, &settings->job.limits.max_nodes);
 }
 
 static struct error *set_max_heavy_nodes(struct settings *settings, const char *value)
 {
-	settings->has_max_heavy_nodes = true;
 	return option_number(value, 0, INT32_MAX, &settings->job.limits.max_heavy_nodes);
 }
 

@@ -16,8 +16,6 @@ typedef VECTOR(const char *) word_vector;
 struct settings {
 	struct job_options job;
 	setting_vector given; /* in order; the last is the one that is being set */
-	bool has_max_nodes;
-	bool has_max_heavy_nodes;
 	word_vector symbol_paths;
 	word_vector declarations;
 
@@ -27,7 +25,6 @@ struct settings {
 	const char *output; /* NULL for standard output */
 	enum table_style style;
 	const char *metric;
-	bool has_states;
 	struct view_choice view; /* its metric is chosen once the inputs are read */
 };
 
@@ -69,6 +66,8 @@ void options_collect(const struct option_spec *const *groups, spec_vector *specs
 /* `value` is NULL if none was given. */
 MUST_CHECK struct error *option_apply(const struct option_spec *spec, struct settings *settings,
 				      const char *value);
+
+bool option_was_given(const struct settings *settings, const char *name);
 
 /* Passes the option on to the pipeline, by name. */
 MUST_CHECK struct error *option_for_shaping(struct settings *settings, const char *value);

@@ -96,7 +96,7 @@ static enum exit_status run(struct settings *settings)
 	if (err || (repeats_to_skip && (err = repeats_load(&repeats, repeats_to_skip))))
 		return fail(err);
 	/* Merge first, prune last. */
-	if (settings->job.makes_part && !settings->has_max_nodes)
+	if (settings->job.makes_part && !option_was_given(settings, "max-nodes"))
 		settings->job.limits.max_nodes = 0;
 	settings->job.keep_runs = true;
 	settings->job.repeats = &repeats;

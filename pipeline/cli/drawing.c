@@ -83,7 +83,7 @@ uint32_t settle_pruning(struct settings *settings, bool is_drawn)
 
 	if (limits->max_nodes == MAX_NODES_UNSET)
 		limits->max_nodes = is_drawn ? DEFAULT_MAX_NODES : 0;
-	if (!settings->has_max_heavy_nodes)
+	if (!option_was_given(settings, "max-heavy-nodes"))
 		limits->max_heavy_nodes = limits->max_nodes / 4;
 	if (!has_baseline())
 		return 0;

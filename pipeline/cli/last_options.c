@@ -33,14 +33,6 @@ struct error *last_options_store(const struct night_history *history,
 	return history_write(path, buffer_text(&lines));
 }
 
-static bool was_given(const struct settings *settings, const char *name)
-{
-	vector_for_each(option, &settings->given)
-		if (setting_is(option, name))
-			return true;
-	return false;
-}
-
 /* Of an option that was repeated, the last value held. NULL if there is none. */
 static const char *decode_value(struct text lines, const char *name, struct interner *values)
 {
@@ -71,7 +63,8 @@ struct error *last_options_apply(const struct night_history *history, const stru
 		return NULL;
 	options_collect(command->option_groups, &specs);
 	vector_for_each(spec, &specs) {
-		if (err || !decides_verdict((*spec)->name) || was_given(settings, (*spec)->name))
+		if (err || !decides_verdict((*spec)->name) ||
+		    option_was_given(settings, (*spec)->name))
 			continue;
 
 		const char *value = decode_value(buffer_text(&lines), (*spec)->name, values);

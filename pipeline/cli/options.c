@@ -15,7 +15,6 @@ static struct error *set_state(struct settings *settings, const char *value)
 					      1 << STATE_BLOCKED, STATES_RUNNABLE, STATES_ALL };
 	struct text list = text_of(value);
 
-	settings->has_states = true;
 	settings->view.states = 0;
 	do {
 		unsigned int word;

@@ -119,7 +119,7 @@ struct error *choose_view(const struct settings *settings, const struct summary 
 
 	struct error *err =
 		metric_choose(summary, totals, settings->metric, ret->states, &ret->metric);
-	if (err || settings->has_states || !summary->metrics.length ||
+	if (err || option_was_given(settings, "state") || !summary->metrics.length ||
 	    states_with_cost(&totals[ret->metric]) & ret->states)
 		return err;
 
