@@ -25,12 +25,8 @@ static void bind_to_run(struct stackmill_feed *feed, struct text name)
 		id_map_claim(&feed->job->runs, catalog_add_name(job->catalog, name));
 
 	sink_init(&feed->sink, job);
-	if (feed->job->stocks.length) {
-		struct id_stock stock = feed->job->stocks.items[--feed->job->stocks.length];
-
-		feed->sink.grower.stock = stock.first;
-		feed->sink.grower.stock_end = stock.end;
-	}
+	if (feed->job->stocks.length)
+		feed->sink.grower.stock = feed->job->stocks.items[--feed->job->stocks.length];
 	if (slot->id) {
 		sink_bind(&feed->sink, job->fed.items[slot->id - 1]);
 		return;
@@ -80,8 +76,7 @@ void stackmill_feed_close(struct stackmill_feed *feed)
 	sink_unbind(&feed->sink);
 	sink_deinit(&feed->sink);
 	uv_mutex_lock(&feed->job->lock);
-	vector_push(&feed->job->stocks,
-		    (struct id_stock){ feed->sink.grower.stock, feed->sink.grower.stock_end });
+	vector_push(&feed->job->stocks, feed->sink.grower.stock);
 	feed->job->open_feeds--;
 	uv_mutex_unlock(&feed->job->lock);
 	free(feed);

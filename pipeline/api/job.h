@@ -6,12 +6,7 @@
 #include "pipeline/job.h"
 #include "pipeline/options.h"
 #include "stages/base/id_map.h"
-
-/* The node ids that a grower has reserved and not used. */
-struct id_stock {
-	uint32_t first;
-	uint32_t end;
-};
+#include "stages/merge/grower.h"
 
 struct stackmill_job {
 	VECTOR(char *) words; /* what the settings borrow */

@@ -95,14 +95,14 @@ static uint32_t take_ids(struct grower *grower, uint32_t parent, uint32_t count)
 	enum { STOCK = 512, MOST_FROM_STOCK = STOCK / 16 };
 	struct shared_array *nodes = &grower->forest->nodes;
 
-	if (count <= MOST_FROM_STOCK && count > grower->stock_end - grower->stock) {
-		grower->stock = shared_array_append(nodes, STOCK, sizeof(struct forest_node));
-		grower->stock_end = grower->stock + STOCK;
+	if (count <= MOST_FROM_STOCK && count > grower->stock.end - grower->stock.first) {
+		grower->stock.first = shared_array_append(nodes, STOCK, sizeof(struct forest_node));
+		grower->stock.end = grower->stock.first + STOCK;
 	}
-	if (count > MOST_FROM_STOCK || grower->stock < parent)
+	if (count > MOST_FROM_STOCK || grower->stock.first < parent)
 		return shared_array_append(nodes, count, sizeof(struct forest_node));
-	grower->stock += count;
-	return grower->stock - count;
+	grower->stock.first += count;
+	return grower->stock.first - count;
 }
 
 /* Builds a chain for frames[from] to the leaf, and returns its first node. */

@@ -9,6 +9,12 @@
 #include "stages/base/vector.h"
 #include "stages/model/forest.h"
 
+/* Node ids that are reserved and unused. */
+struct id_stock {
+	uint32_t first;
+	uint32_t end;
+};
+
 /* A thread's next stack mostly starts as its last one did. */
 struct recent_path {
 	uint32_t root; /* these three are of the last descent that began */
@@ -35,8 +41,7 @@ struct grower {
 	struct descent descent;
 	id_vector last_seen; /* by frame: the number of the last tail whose stack has it */
 	uint32_t tails;
-	uint32_t stock; /* the first of the node ids that are reserved and unused */
-	uint32_t stock_end;
+	struct id_stock stock;
 };
 
 void grower_deinit(struct grower *grower);
